@@ -22,6 +22,6 @@ lint: .venv/installed-for-tests
 
 # The last three are wanted for their weights; their dependencies need a compiler or torchaudio.
 .venv/installed-for-tests: .venv/installed
-	$(INSTALL) --editable '.[train,evaluate,dev]'
+	$(INSTALL) --editable '.[train,evaluate,egemaps,dev]'
 	$(INSTALL) --no-deps resemblyzer distillmos xls_r_sqa
 	touch $@

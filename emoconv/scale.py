@@ -7,6 +7,7 @@ HIGHEST = 7.0
 MIDDLE = 4.0
 SPAN = HIGHEST - LOWEST
 DIMENSIONS = ("arousal", "valence", "dominance")
+LEAST_LABEL_DEVIATION = 0.1  # where all listeners agree, a divergence would be infinite
 
 
 def check_level(level: float) -> float:

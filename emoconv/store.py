@@ -23,11 +23,17 @@ CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 
 DEFAULT_CONVERTER = "edit"
 DEFAULT_RECOGNIZER = "arousal-whisper"
+DEFAULT_STEERING = "arousal-whisper"  # what the bundled converters were trained with
 DEFAULT_JUDGE = "arousal-wav2vec2"
 
-_PACKAGE = Path(__file__).parent
-# Inside the package in a wheel, beside it in a checkout.
-BUNDLED = (_PACKAGE if (_PACKAGE / "checkpoints").is_dir() else _PACKAGE.parent) / "checkpoints"
+
+def shipped(folder: str) -> Path:
+    """A folder that lies inside the package in a wheel, and beside it in a checkout."""
+    package = Path(__file__).parent
+    return (package if (package / folder).is_dir() else package.parent) / folder
+
+
+BUNDLED = shipped("checkpoints")
 
 Config = TypeVar("Config", bound=Settings)
 

@@ -26,6 +26,7 @@ from emoconv.corpora.manifest import Clip, read_manifests
 from emoconv.encoders.pitch import track_pitch
 from emoconv.metrics.sources import read_sources
 from emoconv.progress import progress
+from emoconv.store import DEFAULT_STEERING
 from emoconv.training.sampling import spread
 
 CLIPS_A_CORPUS = 1000
@@ -78,7 +79,7 @@ def main() -> None:
     print(f"A level: pitch {np.expm1(slopes[0]):+.1%}, length {np.expm1(slopes[1]):+.1%}")
     print(f"Bands in dB: {np.round(slopes[2:], 1).tolist()}")
 
-    recognizer = load_recognizer()
+    recognizer = load_recognizer(DEFAULT_STEERING)
     for source in progress(read_sources(options.data, None, [options.output]), "converting"):
         recording = read_audio(source.clip.audio)
         marks = place_marks(recording.speech, track_pitch(recording.speech))

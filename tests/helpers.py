@@ -75,3 +75,27 @@ def on_two_processes(*arguments):
     )
     assert finished.returncode == 0, finished.stderr
     return finished.stdout
+
+
+def miniature_recola(root):
+    """Low and high seconds in turn. The six raters agree on the low ones and not on the high."""
+    times = np.arange(150) * 0.04
+    for number in range(4):
+        high = np.arange(number, number + 6) % 2
+        sound = np.concatenate([voice(100 + 5 * number + 200 * each, seed=number) for each in high])
+        write(root / "RECOLA-Audio-recordings" / f"P1{number}.wav", sound)
+        state = high.repeat(25)[:, None]
+        ratings = state - 0.5 + (0.03 + 0.3 * state) * np.linspace(-1, 1, 6)
+        for name, sign in (("arousal", 1), ("valence", -1)):
+            table = root / "RECOLA-Annotation" / "emotional_behaviour" / name / f"P1{number}.csv"
+            table.parent.mkdir(parents=True, exist_ok=True)
+            header = "time;FM1 ;FM2 ;FM3 ;FF1 ;FF2 ;FF3 "
+            np.savetxt(
+                table,
+                np.column_stack([times, sign * ratings]),
+                "%.3f",
+                ";",
+                header=header,
+                comments="",
+            )
+    return root

@@ -13,7 +13,11 @@ def test_the_wheel_converts_away_from_the_checkout(tmp_path):
     subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
-        assert "emoconv/metrics/report/templates/base.html" in wheel.namelist()
+        assert {
+            "emoconv/metrics/report/templates/base.html",
+            "emoconv/app/listening/templates/trial.html",
+            f"emoconv/demo/examples/{EXAMPLE.name}",
+        } <= set(wheel.namelist())
     program = (
         "import sys, emoconv.store, emoconv.cli\n"
         "assert emoconv.store.BUNDLED.parent.parent.name == 'site'\n"

@@ -33,7 +33,11 @@ def match_loudness(samples: np.ndarray, source: Recording) -> np.ndarray:
     rate = source.sample_rate
     # A float file may lie above full scale, where no output can follow it.
     excess = max(float(np.abs(source.samples).max()), 1.0)
-    wanted = loudness(source.samples, rate) - 20 * np.log10(excess)
+    return at_loudness(samples, rate, loudness(source.samples, rate) - 20 * np.log10(excess))
+
+
+def at_loudness(samples: np.ndarray, rate: int, wanted: float) -> np.ndarray:
+    """(time, channels) at `wanted` LUFS, with no sample above `CEILING`."""
     gain_db, result = 0.0, samples
     for attempt in range(_MOST_PASSES):  # the limiter takes some loudness back each time
         missing = wanted - loudness(result, rate)

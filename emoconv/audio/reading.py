@@ -6,7 +6,13 @@ from typing import Any
 
 import soundfile
 
-from emoconv.audio.recording import Recording, check_audible, check_extent, from_array
+from emoconv.audio.recording import (
+    LONGEST_SECONDS,
+    Recording,
+    check_audible,
+    check_extent,
+    from_array,
+)
 from emoconv.errors import EmoconvError
 
 # In order of preference where a corpus holds one clip in several formats: lossless first.
@@ -16,7 +22,7 @@ _UNDECODABLE_SUFFIXES = (".m4a", ".aac", ".mp4", ".webm", ".wma")
 _DEEP_SUBTYPES = {"PCM_24", "PCM_32", "FLOAT", "DOUBLE"}
 
 
-def read_audio(path: str | os.PathLike[str]) -> Recording:
+def read_audio(path: str | os.PathLike[str], longest_seconds: float = LONGEST_SECONDS) -> Recording:
     path = Path(path)
     if not path.is_file():
         raise EmoconvError(f"{path}: {'is not a file' if path.exists() else 'no such file'}")
@@ -24,7 +30,7 @@ def read_audio(path: str | os.PathLike[str]) -> Recording:
         raise EmoconvError(f"{path}: is empty")
     try:
         with soundfile.SoundFile(os.fsencode(path) if os.name == "posix" else path) as file:
-            check_extent(file.frames, file.samplerate, str(path))
+            check_extent(file.frames, file.samplerate, str(path), longest_seconds)
             samples = file.read(file.frames, dtype="float32", always_2d=True)
             bits = 24 if file.subtype in _DEEP_SUBTYPES else 16
             recording = Recording(samples, file.samplerate, bits)

@@ -53,7 +53,9 @@ def mix_down(samples: np.ndarray) -> np.ndarray:
     return samples @ (signs / len(signs))
 
 
-def check_extent(frames: int, sample_rate: float, name: str) -> None:
+def check_extent(
+    frames: int, sample_rate: float, name: str, longest_seconds: float = LONGEST_SECONDS
+) -> None:
     if not sample_rate >= LOWEST_RATE:
         raise EmoconvError(f"{name}: a sample rate of {sample_rate} Hz is too low for speech")
     seconds = frames / sample_rate
@@ -61,9 +63,10 @@ def check_extent(frames: int, sample_rate: float, name: str) -> None:
         raise EmoconvError(f"{name}: is empty")
     if seconds < SHORTEST_SECONDS:
         raise EmoconvError(f"{name}: is too short ({seconds:.3f} s; at least {SHORTEST_SECONDS} s)")
-    if seconds > LONGEST_SECONDS:
+    if seconds > longest_seconds:
+        size, unit = (60, "minutes") if longest_seconds > 120 else (1, "s")
         raise EmoconvError(
-            f"{name}: is too long ({seconds / 60:.1f} minutes; at most {LONGEST_SECONDS // 60})"
+            f"{name}: is too long ({seconds / size:.1f} {unit}; at most {longest_seconds / size:g})"
         )
 
 

@@ -42,12 +42,12 @@ def format_of(path: Path) -> Format:
     return _FORMATS[path.suffix.lower()]
 
 
-def write_audio(path: Path, recording: Recording) -> None:
-    write_bytes(path, encode_audio(recording, path))
+def write_audio(path: Path, recording: Recording, comment: str = "") -> None:
+    write_bytes(path, encode_audio(recording, path, comment))
 
 
-def encode_audio(recording: Recording, path: Path) -> bytes:
-    """The bytes of a file named `path`."""
+def encode_audio(recording: Recording, path: Path, comment: str = "") -> bytes:
+    """The bytes of a file named `path`, with `comment` as its tag."""
     form = format_of(path)
     channels = recording.samples.shape[1]
     if channels > form.channels:
@@ -58,11 +58,11 @@ def encode_audio(recording: Recording, path: Path) -> bytes:
     samples = resample(recording.samples, recording.sample_rate, rate)
     subtype = form.codec or f"PCM_{recording.bits}"
     try:
-        encoded = _encode(samples, rate, form.container, subtype)
+        encoded = _encode(samples, rate, form.container, subtype, comment)
         # Lossy codecs overshoot, which would clip on playback.
         while form.codec and (peak := _decoded_peak(encoded)) >= 1:
             samples = samples * np.float32(0.98 / peak)
-            encoded = _encode(samples, rate, form.container, subtype)
+            encoded = _encode(samples, rate, form.container, subtype, comment)
     except soundfile.LibsndfileError as error:
         raise EmoconvError(f"{path}: cannot be encoded ({error.error_string})") from error
     return encoded
@@ -74,11 +74,13 @@ def _storable_rate(form: Format, rate: int) -> int:
     return min(rate, _HIGHEST_VORBIS_RATE) if form.codec == "VORBIS" else rate
 
 
-def _encode(samples: np.ndarray, rate: int, container: str, subtype: str) -> bytes:
+def _encode(samples: np.ndarray, rate: int, container: str, subtype: str, comment: str) -> bytes:
     buffer = io.BytesIO()
     with soundfile.SoundFile(
         buffer, "w", rate, samples.shape[1], subtype, format=container
     ) as file:
+        if comment:
+            file.comment = comment
         for start in range(0, len(samples), _BLOCK_FRAMES):
             file.write(samples[start : start + _BLOCK_FRAMES])
     return buffer.getvalue()

@@ -8,13 +8,37 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from emoconv import __version__
-from emoconv.cli import convert, evaluate, import_codebook, models, prepare, recognize, train
+from emoconv.cli import (
+    convert,
+    cross_validate,
+    demo,
+    evaluate,
+    explain,
+    import_codebook,
+    listening_test,
+    models,
+    prepare,
+    recognize,
+    train,
+)
 from emoconv.cli.shared import printable
 from emoconv.errors import EmoconvError
 
 log = logging.getLogger("emoconv")
 
-_COMMANDS = (convert, recognize, prepare, import_codebook, train, evaluate, models)
+_COMMANDS = (
+    convert,
+    recognize,
+    demo,
+    prepare,
+    import_codebook,
+    train,
+    cross_validate,
+    evaluate,
+    listening_test,
+    explain,
+    models,
+)
 _INTERRUPTED = 130
 
 

@@ -50,6 +50,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--speaker-model", default=Request.speaker_model, help="ge2e (default) or an x-vector model"
     )
+    add("--ratings", type=Path, metavar="TEST_FOLDER", help="add a listening test's results")
     add("--wvmos", type=Path, metavar="FILE", help="WVMOS's published wav2vec2.ckpt")
     add(
         "--cache", type=Path, metavar="FOLDER", help="to share between reports (default: inside it)"
@@ -63,7 +64,7 @@ def run(options: argparse.Namespace) -> int:
     with needing_extra("evaluate"):
         from emoconv.metrics.evaluate import evaluate
         from emoconv.metrics.report.files import PAGE
-        from emoconv.metrics.report.tables import headline_table
+        from emoconv.metrics.report.tables import headline_table, listener_table
 
     given = {field.name: getattr(options, field.name) for field in fields(Request)}
     summary = evaluate(
@@ -72,6 +73,9 @@ def run(options: argparse.Namespace) -> int:
     if summary is None:
         return 0
     print_table(headline_table(summary))
+    if summary.get("listening", {}).get("systems"):
+        print()
+        print_table(listener_table(summary["listening"]))
     for system in summary["systems"]:
         for caution in system.get("cautions", ()):
             log.warning(f"{system['name']}: {caution}")

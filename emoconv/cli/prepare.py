@@ -10,7 +10,9 @@ from emoconv.files import refuse_existing
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
-        "corpus", metavar="CORPUS", help="msp-podcast, crema-d, emodb, librispeech or csv"
+        "corpus",
+        metavar="CORPUS",
+        help="msp-podcast, msp-conversation, recola, crema-d, emodb, librispeech or csv",
     )
     parser.add_argument("root", type=Path, metavar="ROOT", help="its folder; for csv, the table")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MANIFEST.jsonl")
@@ -25,7 +27,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--test-set",
         type=str.capitalize,
         choices=("Test1", "Test2", "Test3"),
-        help="which of MSP-Podcast's is the test split (default: Test1)",
+        help="which of an MSP corpus's is the test split (default: Test1)",
+    )
+    parser.add_argument(
+        "--consensus",
+        choices=("mean", "ewe"),
+        help="of ratings over time: their mean (default), or the evaluator-weighted one",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace an existing manifest")
 
@@ -37,7 +44,9 @@ def run(options: argparse.Namespace) -> int:
     if options.output.suffix.lower() != ".jsonl":
         raise EmoconvError(f"{options.output}: a manifest's name ends in .jsonl")
     refuse_existing(options.output, options.overwrite)
-    listed = read_corpus(options.corpus, options.root, options.scale, options.test_set)
+    listed = read_corpus(
+        options.corpus, options.root, options.scale, options.test_set, options.consensus
+    )
     clips = usable_clips(listed)
     if not clips:
         raise EmoconvError(f"{options.root}: none of its {len(listed)} clips can be used")

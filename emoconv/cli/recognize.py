@@ -2,32 +2,47 @@
 
 import argparse
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import emoconv
 from emoconv.cli.shared import Failures, add_device, find_inputs, print_table
 from emoconv.errors import EmoconvError
+from emoconv.files import refuse_existing
 from emoconv.progress import progress
 from emoconv.scale import DIMENSIONS
 from emoconv.spreadsheet import csv_text
 from emoconv.store import DEFAULT_RECOGNIZER
 
-_COLUMNS = ("file", *DIMENSIONS, "emotion")
+if TYPE_CHECKING:
+    from emoconv.recognition.recognizer import Moment, Recognition
+
+_PLOT_FORMATS = (".png", ".svg", ".pdf")
+_MOST_PLOTTED = 12
+
+Fields = dict[str, Any]
+Result = tuple[Path, "Recognition", list["Moment"]]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a file or a folder")
-    parser.add_argument("--model", default=DEFAULT_RECOGNIZER, help="a name, a folder or a hub id")
-    parser.add_argument("--format", choices=("table", "json", "csv"), default="table")
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a file or a folder")
+    add("--model", default=DEFAULT_RECOGNIZER, help="a name, a folder or a hub id")
+    add("--format", choices=("table", "json", "csv", "emotionml"), default="table")
+    add("--timeline", action="store_true", help="rate each second that has speech")
+    add("--plot", type=Path, metavar="FILE", help="draw the timeline, as PNG, SVG or PDF")
+    add("--overwrite", action="store_true", help="replace an existing plot")
     add_device(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from emoconv.audio.reading import read_audio
 
-    failures, recognizer, rows = Failures(), None, []
+    failures, recognizer, results = Failures(), None, list[Result]()
     inputs = find_inputs(options.inputs, failures)
+    if options.plot:
+        _check_plot(options, len(inputs))
     for path, _ in progress(inputs, "recognizing", disable=len(inputs) == 1):
         try:
             recording = read_audio(path)
@@ -35,26 +50,77 @@ def run(options: argparse.Namespace) -> int:
             failures.add(error)
             continue
         recognizer = recognizer or emoconv.load_recognizer(options.model, options.device)
-        heard = recognizer.recognize(recording)
-        ratings = {
-            name: getattr(heard, name) and round(getattr(heard, name), 3) for name in DIMENSIONS
-        }
-        categories = {name: round(chance, 3) for name, chance in heard.categories.items()}
-        rows.append(
-            {"file": str(path), **ratings, "emotion": heard.emotion, "categories": categories}
-        )
-    _print(rows, options.format)
+        moments = recognizer.timeline(recording) if options.timeline or options.plot else []
+        results.append((path, recognizer.recognize(recording), moments))
+    _print(results if options.timeline else [(*each[:2], []) for each in results], options.format)
+    if options.plot and results:
+        from emoconv.figures import save_figure
+        from emoconv.recognition.plots import timeline_plot
+
+        save_figure(options.plot, timeline_plot({str(path): own for path, _, own in results}))
     return failures.exit_status
 
 
-def _print(rows: list[dict[str, Any]], form: str) -> None:
-    if form == "json":
-        print(json.dumps(rows, indent=2))
-    elif form == "csv":
-        print(csv_text(_COLUMNS, rows), end="")
-    elif rows:
-        print_table([_COLUMNS, *([_cell(row[column]) for column in _COLUMNS] for row in rows)])
+def _check_plot(options: argparse.Namespace, files: int) -> None:
+    if options.plot.suffix.lower() not in _PLOT_FORMATS:
+        raise EmoconvError(f"{options.plot}: a plot must end in one of {', '.join(_PLOT_FORMATS)}")
+    if files > _MOST_PLOTTED:
+        raise EmoconvError(f"--plot: draws at most {_MOST_PLOTTED} files, and these are {files}")
+    refuse_existing(options.plot, options.overwrite)
 
 
-def _cell(value: str | float | None) -> str:
-    return f"{value:.2f}" if isinstance(value, float) else value or "-"
+def _print(results: list[Result], form: str) -> None:
+    if form == "emotionml":
+        from emoconv.recognition.emotionml import emotionml
+
+        print(emotionml(results))
+    elif form == "json":
+        print(json.dumps([*map(_nested, results)], indent=2))
+    else:
+        rows = [row for result in results for row in _flat(result)]
+        if form == "csv":
+            print(
+                csv_text(list(rows[0]) if rows else ("file", *DIMENSIONS, "emotion"), rows), end=""
+            )
+        elif rows:
+            columns = [name for name in rows[0] if not name.endswith("_deviation")]
+            print_table([columns, *([_cell(row, name) for name in columns] for row in rows)])
+
+
+def _fields(heard: "Recognition") -> Fields:
+    from emoconv.recognition.recognizer import most_likely
+
+    def rounded(values: dict[str, Any]) -> Fields:
+        return {name: value and round(value, 3) for name, value in values.items()}
+
+    return {
+        **rounded({name: getattr(heard, name) for name in DIMENSIONS}),
+        "emotion": heard.emotion,
+        **rounded({f"{name}_deviation": value for name, value in heard.deviations.items()}),
+        **{f"{name}_class": most_likely(chances) for name, chances in heard.classes.items()},
+        "categories": rounded(heard.categories),
+    }
+
+
+def _times(moment: "Moment") -> Fields:
+    return {"start": round(float(moment.start), 3), "end": round(float(moment.end), 3)}
+
+
+def _nested(result: Result) -> Fields:
+    path, heard, moments = result
+    timeline = [_times(moment) | _fields(moment.heard) for moment in moments]
+    return {"file": str(path), **_fields(heard)} | ({"timeline": timeline} if timeline else {})
+
+
+def _flat(result: Result) -> Iterator[Fields]:
+    """A row for the file, or for each of its moments."""
+    whole = _nested(result)
+    for fields in whole.get("timeline", [whole]):
+        yield {"file": whole["file"]} | {key: fields[key] for key in fields if key != "categories"}
+
+
+def _cell(row: Fields, column: str) -> str:
+    value, deviation = row[column], row.get(f"{column}_deviation")
+    if not isinstance(value, float):
+        return value or "-"
+    return f"{value:.2f}" + (f" +/-{deviation:.2f}" if deviation else "")

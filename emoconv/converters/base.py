@@ -19,6 +19,8 @@ from emoconv.files import same_file
 from emoconv.recognition.recognizer import BaseRecognizer
 from emoconv.scale import check_level, clamp_level
 
+ALTERED = "Altered by emoconv: the emotion in this speech was changed by a machine"
+
 
 @dataclass(frozen=True)
 class Request:
@@ -54,13 +56,13 @@ class Conversion:
         return self.recording.sample_rate
 
     def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """The extension picks the format."""
+        """The extension picks the format. The file's comment says that it was altered."""
         path = Path(path)
         if self.source_path and same_file(path, self.source_path):
             raise EmoconvError(f"{path}: is the input, which is never overwritten")
         if path.exists() and not overwrite:
             raise EmoconvError(f"{path}: already exists; choose another name or overwrite=True")
-        write_audio(path, self.recording)
+        write_audio(path, self.recording, ALTERED)
 
 
 @dataclass(frozen=True)

@@ -11,13 +11,19 @@ from emoconv.converters.edit.converter import EditConverter
 from emoconv.converters.hifigan.converter import HifiganConverter
 from emoconv.devices import pick_device
 from emoconv.errors import EmoconvError
-from emoconv.store import DEFAULT_CONVERTER, StoredModel, open_model
+from emoconv.store import BUNDLED, DEFAULT_CONVERTER, StoredModel, bundled_names, open_model
 
 _KINDS: dict[str, Callable[[StoredModel, torch.device], Converter]] = {
     "edit": EditConverter.from_stored,
     "hifigan": HifiganConverter.from_stored,
     "diffusion": DiffusionConverter.from_stored,
 }
+
+
+def bundled_converters() -> list[str]:
+    """The default first."""
+    names = [name for name in bundled_names() if open_model(BUNDLED / name).kind in _KINDS]
+    return sorted(names, key=lambda name: name != DEFAULT_CONVERTER)
 
 
 def load_converter(

@@ -14,7 +14,8 @@ from emoconv.encoders.pitch import track_pitch
 from emoconv.encoders.speaker import SpeakerEncoder, SpeakerSettings
 from emoconv.encoders.units import UnitEncoder, UnitSettings
 from emoconv.recognition.audeering import AudeeringRecognizer
-from emoconv.recognition.network import RecognizerConfig, RecognizerNetwork
+from emoconv.recognition.config import RecognizerConfig
+from emoconv.recognition.network import RecognizerNetwork
 from emoconv.recognition.recognizer import Recognizer
 from emoconv.settings import Settings
 from emoconv.store import StoredModel
@@ -74,7 +75,8 @@ class PartsConverter(Converter, Generic[Network]):
     @property
     def encoder_names(self) -> set[str]:
         config = self.network.config
-        return {config.units.name, config.speaker.name, self.recognizer.pretrained}
+        names = (config.units.name, config.speaker.name, self.recognizer.pretrained)
+        return set(filter(None, names))
 
     @torch.no_grad()
     def parts(self, speech: np.ndarray, units: torch.Tensor | None = None) -> Parts:

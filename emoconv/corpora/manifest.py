@@ -4,9 +4,9 @@ import json
 import os
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import Field, ValidationError
+from pydantic import Field, NonNegativeFloat, ValidationError, model_validator
 
 from emoconv.errors import EmoconvError, describe_invalid
 from emoconv.files import read_text, write_text
@@ -14,9 +14,23 @@ from emoconv.scale import HIGHEST, LOWEST
 from emoconv.settings import Settings
 
 FORMAT_VERSION = 1
+TRACE_SECONDS = 0.04
 
 Split = Literal["train", "dev", "test"]
 Rating = Annotated[float, Field(ge=LOWEST, le=HIGHEST)]
+
+
+class Trace(Settings):
+    """The listeners' rating every 40 ms from the clip's start, and None where there is none."""
+
+    mean: tuple[Rating | None, ...]
+    deviation: tuple[NonNegativeFloat | None, ...]
+
+    @model_validator(mode="after")
+    def _equally_long(self) -> Self:
+        if len(self.mean) != len(self.deviation):
+            raise ValueError("a trace needs as many deviations as means")
+        return self
 
 
 class Clip(Settings):
@@ -39,6 +53,7 @@ class Clip(Settings):
     arousal_ratings: tuple[Rating, ...] | None = None
     valence_ratings: tuple[Rating, ...] | None = None
     dominance_ratings: tuple[Rating, ...] | None = None
+    traces: dict[str, Trace] | None = None  # by dimension
     labels: Literal["derived", "given"] | None = None
 
     @property

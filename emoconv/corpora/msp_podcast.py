@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from emoconv.audio.reading import audio_by_stem
+from emoconv.corpora.layout import entries, entry
 from emoconv.corpora.manifest import Clip, Split
 from emoconv.corpora.table import Row, read_table
 from emoconv.errors import EmoconvError
@@ -37,21 +38,21 @@ _PACKED_RATINGS = re.compile(r"A:([^;]*);\s*V:([^;]*);\s*D:([^;]*);?$", re.IGNOR
 
 def read_msp_podcast(root: Path, test_set: str = "Test1") -> list[Clip]:
     """The clips of its other test sets are left out."""
-    labels = _entry(root, "Labels", "Label")
-    rows = read_table(_entry(labels, "labels_consensus.csv", "labels_concensus.csv"), "filename")
+    labels = entry(root, "Labels", "Label")
+    rows = read_table(entry(labels, "labels_consensus.csv", "labels_concensus.csv"), "filename")
     for column in (*_COLUMNS.values(), "spkrid", "split_set"):
         if rows and not any(column in row.cells for row in rows):
             raise EmoconvError(f"{rows[0].where}: its table has no column {column!r}")
-    folder = _entry(root, "Audios", "Audio")
+    folder = entry(root, "Audios", "Audio")
     audio, ratings = audio_by_stem(folder), _ratings_by_stem(labels)
     transcripts = {
         path.stem: path
-        for each in _entries(root, "Transcripts")
+        for each in entries(root, "Transcripts")
         for path in each.rglob("*.[tT][xX][tT]")
     }
     clips = []
     for row in rows:
-        if split := _split(row, test_set):
+        if split := msp_split(row.cells.get("split_set", ""), test_set, row.where):
             name = _file_name(row)
             clips.append(
                 Clip(
@@ -69,35 +70,19 @@ def read_msp_podcast(root: Path, test_set: str = "Test1") -> list[Clip]:
     return _without_shared_speakers(clips)
 
 
-def _entries(folder: Path, *names: str) -> list[Path]:
-    wanted = {name.lower() for name in names}
-    found = folder.iterdir() if folder.is_dir() else ()
-    return sorted(path for path in found if path.name.lower() in wanted)
-
-
-def _entry(folder: Path, *names: str) -> Path:
-    match _entries(folder, *names):
-        case [only]:
-            return only
-        case []:
-            raise EmoconvError(f"{folder}: has no {names[0]}, as MSP-Podcast has")
-        case several:
-            listed = " and ".join(path.name for path in several)
-            raise EmoconvError(f"{folder}: has both {listed}; keep the one that is meant")
-
-
 def _file_name(row: Row) -> Path:
     if not (name := row.text("filename")):
         raise EmoconvError(f"{row.where}: names no file")
     return Path(name)
 
 
-def _split(row: Row, test_set: str) -> Split | None:
-    name = row.cells.get("split_set", "").lower()
+def msp_split(name: str, test_set: str, where: str) -> Split | None:
+    """None for another test set."""
+    name = name.lower()
     if re.fullmatch(r"test\d", name):
         return "test" if name == test_set.lower() else None
     if name not in _SPLITS:
-        raise EmoconvError(f"{row.where}: Split_Set {name!r} is not one of MSP-Podcast's")
+        raise EmoconvError(f"{where}: the split {name!r} is not one of this corpus's")
     return _SPLITS[name]
 
 
@@ -126,11 +111,11 @@ def _ratings(row: Row) -> dict[str, Any]:
 
 def _ratings_by_stem(labels: Path) -> dict[str, list[dict[str, float]]]:
     """Each rater's arousal, valence and dominance."""
-    if not _entries(labels, "labels_detailed.csv"):
+    if not entries(labels, "labels_detailed.csv"):
         log.warning(f"{labels}: has no labels_detailed.csv, so the raters' own labels are left out")
         return {}
     by_stem, incomplete = defaultdict(list), []
-    for row in read_table(_entry(labels, "labels_detailed.csv"), "filename"):
+    for row in read_table(entry(labels, "labels_detailed.csv"), "filename"):
         if packed := _PACKED_RATINGS.search(row.cells.get("emodetail", "")):
             cells = dict(zip(_COLUMNS.values(), map(str.strip, packed.groups()), strict=True))
             row = Row(row.cells | cells, row.where)

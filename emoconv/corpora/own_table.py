@@ -40,7 +40,7 @@ def read_own_table(source: Path, scale: tuple[float, float] = (LOWEST, HIGHEST))
         log.warning(f"{table}: columns not used: {', '.join(unused)}")
     clips = [_clip(row, table, scale) for row in rows]
     if not any(row.text("split") for row in rows):
-        return _split_by_speaker(clips)
+        return split_by_speaker(clips)
     return [
         clip.model_copy(update={"split": _given_split(row)})
         for clip, row in zip(clips, rows, strict=True)
@@ -96,7 +96,7 @@ def _given_split(row: Row) -> Split:
     return _SPLITS[name.lower()]
 
 
-def _split_by_speaker(clips: Sequence[Clip]) -> list[Clip]:
+def split_by_speaker(clips: Sequence[Clip]) -> list[Clip]:
     """A tenth of the speakers each for dev and test, whatever the order of the rows."""
     speakers = sorted({clip.speaker for clip in clips if clip.speaker}, key=text_digest)
     count = max(1, round(_HELD_OUT_SHARE * len(speakers)))

@@ -9,37 +9,53 @@ from emoconv.corpora.crema_d import read_crema_d
 from emoconv.corpora.emodb import read_emodb
 from emoconv.corpora.librispeech import read_librispeech
 from emoconv.corpora.manifest import Clip, check_clips
+from emoconv.corpora.msp_conversation import read_msp_conversation
 from emoconv.corpora.msp_podcast import read_msp_podcast
 from emoconv.corpora.own_table import read_own_table
+from emoconv.corpora.recola import read_recola
+from emoconv.corpora.traces import Consensus
 from emoconv.errors import EmoconvError
 from emoconv.progress import progress
 
 log = logging.getLogger(__name__)
 
-READERS: dict[str, Callable[[Path], list[Clip]]] = {
+READERS: dict[str, Callable[..., list[Clip]]] = {
     "msp-podcast": read_msp_podcast,
+    "msp-conversation": read_msp_conversation,
+    "recola": read_recola,
     "crema-d": read_crema_d,
     "emodb": read_emodb,
     "librispeech": read_librispeech,
     "csv": read_own_table,
 }
+# The corpora that take each option.
+_OPTIONS = {
+    "scale": ("csv",),
+    "test_set": ("msp-podcast", "msp-conversation"),
+    "consensus": ("msp-conversation", "recola"),
+}
 
 
 def read_corpus(
-    corpus: str, root: Path, scale: tuple[float, float] | None = None, test_set: str | None = None
+    corpus: str,
+    root: Path,
+    scale: tuple[float, float] | None = None,
+    test_set: str | None = None,
+    consensus: Consensus | None = None,
 ) -> list[Clip]:
     if corpus not in READERS:
         raise EmoconvError(f"{corpus}: is not one of the corpora {', '.join(READERS)}")
     if not root.exists():
         raise EmoconvError(f"{root}: no such file or folder")
-    if scale and (corpus != "csv" or not scale[0] < scale[1]):
-        raise EmoconvError("--scale is for the corpus csv, with its low end first")
-    if test_set and corpus != "msp-podcast":
-        raise EmoconvError("--test-set is for the corpus msp-podcast")
-    if scale:
-        clips = read_own_table(root, scale)
-    else:
-        clips = read_msp_podcast(root, test_set) if test_set else READERS[corpus](root)
+    values = zip(_OPTIONS, (scale, test_set, consensus), strict=True)
+    options = {name: value for name, value in values if value}
+    for name in options:
+        if corpus not in _OPTIONS[name]:
+            corpora = " and ".join(_OPTIONS[name])
+            raise EmoconvError(f"--{name.replace('_', '-')} is only for {corpora}")
+    if scale and not scale[0] < scale[1]:
+        raise EmoconvError("--scale takes its low end first")
+    clips = READERS[corpus](root, **options)
     if not clips:
         raise EmoconvError(f"{root}: holds no {corpus} clips")
     check_clips(clips, str(root))

@@ -3,8 +3,9 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import dropwhile
 from pathlib import Path
 
 from emoconv.errors import EmoconvError
@@ -67,6 +68,30 @@ def read_table(
                 f"{where}: has more cells than the header; quote cells that hold {separator!r}"
             )
         rows.append(Row(dict(zip(header, cells, strict=False)), where))
+    return rows
+
+
+def read_headless(path: Path, columns: Sequence[str], first_cell: str) -> list[Row]:
+    """The rows of a table without column names, from the first that begins like `first_cell`."""
+    text = read_text(path)
+
+    def fits(cells: list[str]) -> bool:
+        return len(cells) >= len(columns) and bool(
+            re.fullmatch(first_cell, cells[0], re.IGNORECASE)
+        )
+
+    # Commas last, as they may be decimal ones.
+    separator = next(
+        (each for each in ";\t|," if any(fits(cells) for _, cells in _split(text, each))), None
+    )
+    if not separator:
+        raise EmoconvError(f"{path}: has no rows of {', '.join(columns)}")
+    rows = []
+    for number, cells in dropwhile(lambda row: not fits(row[1]), _split(text, separator)):
+        where = f"{path}, line {number}"
+        if not fits(cells) or any(cells[len(columns) :]):
+            raise EmoconvError(f"{where}: is not a row of {', '.join(columns)}")
+        rows.append(Row(dict(zip(columns, cells, strict=False)), where))
     return rows
 
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable, Iterator
 from functools import cache
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 import torch
@@ -53,8 +53,34 @@ class SpeechEncoder:
             yield torch.stack([states[layer] for layer in self.settings.layers], dim=1)
 
 
+class TunableEncoder(torch.nn.Module):
+    """A copy of its own, whose transformer layers learn. What lies below them stays frozen."""
+
+    def __init__(self, settings: EncoderSettings) -> None:
+        super().__init__()
+        self.layers = settings.layers
+        self.backbone, _ = _new_backbone(settings.name, max(settings.layers))
+        self.backbone.transformer_layers.requires_grad_(True)
+
+    def train(self, mode: bool = True) -> Self:
+        """Dropout only: dropped layers would leave some weights without a gradient."""
+        self.training = mode
+        self.backbone.transformer_layers.train(mode)
+        return self
+
+    def forward(self, speech: torch.Tensor) -> torch.Tensor:
+        """Levelled (batch, time) -> (batch, layers, time // 320, width)."""
+        states = self.backbone(speech)
+        return torch.stack([states[layer] for layer in self.layers], dim=1)
+
+
 @cache
 def _load_backbone(name: str, depth: int, device: torch.device) -> tuple[Backbone, int]:
+    backbone, width = _new_backbone(name, depth)
+    return backbone.to(device), width
+
+
+def _new_backbone(name: str, depth: int) -> tuple["_Whisper | _Wav2Vec2", int]:
     config = load_config(name)
     if config.model_type not in ("whisper", "hubert", "wavlm", "wav2vec2"):
         raise EmoconvError(
@@ -63,7 +89,7 @@ def _load_backbone(name: str, depth: int, device: torch.device) -> tuple[Backbon
     if depth > config.num_hidden_layers:
         raise EmoconvError(f"{name} has no layer {depth}; its last is {config.num_hidden_layers}")
     family = _Whisper if config.model_type == "whisper" else _Wav2Vec2
-    return family(name, config, depth).to(device), config.hidden_size
+    return family(name, config, depth), config.hidden_size
 
 
 class _Whisper(torch.nn.Module):
@@ -81,6 +107,10 @@ class _Whisper(torch.nn.Module):
         ).encoder
         mel = Mel(fft_size=400, hop=160, bands=config.num_mel_bins)
         self.register_buffer("filters", mel_filters(mel, torch.device("cpu")).T)
+
+    @property
+    def transformer_layers(self) -> Any:
+        return self.encoder.layers
 
     def log_mel(self, speech: torch.Tensor) -> torch.Tensor:
         """(batch, time) -> (batch, bands, time // 160), as Whisper's feature extractor."""
@@ -118,6 +148,10 @@ class _Wav2Vec2(torch.nn.Module):
         if parametrize.is_parametrized(positions):  # else its weights are rebuilt on every call
             parametrize.remove_parametrizations(positions, "weight")
         self.standardises = wants_standardised_input(name)
+
+    @property
+    def transformer_layers(self) -> Any:
+        return self.model.encoder.layers
 
     def forward(self, speech: torch.Tensor) -> list[torch.Tensor]:
         if self.standardises:

@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
+from itertools import chain
 from typing import Any
 
 import torch
@@ -12,6 +13,7 @@ from accelerate.utils import gather_object
 
 from emoconv import __version__
 from emoconv.devices import join_processes, pick_device
+from emoconv.encoders.transcriber import language_code
 from emoconv.errors import EmoconvError
 from emoconv.files import read_text, refuse_existing
 from emoconv.metrics import conversion, recognition
@@ -20,9 +22,11 @@ from emoconv.metrics.instruments.judge import Judge
 from emoconv.metrics.instruments.naturalness import DistillMos, Dnsmos, Wvmos
 from emoconv.metrics.instruments.prosody import Prosody
 from emoconv.metrics.instruments.voice import Voice
-from emoconv.metrics.instruments.words import Transcriber, language_code
+from emoconv.metrics.instruments.words import Words
+from emoconv.metrics.listening import scores as listening
+from emoconv.metrics.listening.store import RatingStore
 from emoconv.metrics.panel import Panel
-from emoconv.metrics.report.files import REPORT_FILES, SUMMARY, write_report
+from emoconv.metrics.report.files import RATINGS, REPORT_FILES, SUMMARY, write_ratings, write_report
 from emoconv.metrics.request import Request
 from emoconv.metrics.scores import Row
 from emoconv.metrics.sources import Source, read_sources
@@ -67,6 +71,7 @@ class _Evaluation:
             "levels": list(request.levels),
         }
         self._claim_output()
+        self.ratings = RatingStore(request.ratings) if request.ratings else None
         self.sources = read_sources(request.data, request.split, request.converted)
         self.accelerator = join_processes(cpu=request.device == "cpu")
         self.device = pick_device(request.device or self.accelerator.device)
@@ -81,7 +86,7 @@ class _Evaluation:
                 return
         except (EmoconvError, json.JSONDecodeError, KeyError, TypeError):
             pass
-        for name in REPORT_FILES:
+        for name in (*REPORT_FILES, *([RATINGS] if self.request.ratings else [])):
             refuse_existing(output / name, self.request.overwrite)
 
     def of_converters(self) -> Summary | None:
@@ -107,23 +112,30 @@ class _Evaluation:
         )
         if not self.accelerator.is_main_process:
             return None
-        return self._report(
-            "conversion", conversion.summarise(rows, systems, self.sources, panel), rows
-        )
+        summary = conversion.summarise(rows, systems, self.sources, panel)
+        ratings = listening.screened(self.ratings.ratings()) if self.ratings else None
+        if ratings is not None:
+            summary["listening"] = listening.summarise(ratings, chain(*rows.values()))
+        summary = self._report("conversion", summary, rows)
+        if ratings is not None:
+            write_ratings(request.output, ratings)
+        return summary
 
     def of_recognizers(self) -> Summary | None:
+        if self.ratings:
+            raise EmoconvError("--ratings: are of conversions; name a recognizer with --judge")
         labelled = list(filter(recognition.has_labels, self.sources))
         if not labelled:
             raise EmoconvError(f"{self.request.data}: has no labels to score a recognizer against")
         if unlabelled := len(self.sources) - len(labelled):
             log.warning(f"{unlabelled} clips have no labels and take no part")
-        panel = Panel({}, self.cache / "readings")
-        for name, model in zip(self.names, self.request.models, strict=True):
-            panel.instruments[name] = Judge(model, self.device)
-        rows = self._score(labelled, partial(recognition.score_source, panel=panel))
+        models = zip(self.names, self.request.models, strict=True)
+        judges = {name: Judge(model, self.device) for name, model in models}
+        score = partial(recognition.score_source, judges=judges, cache=self.cache / "readings")
+        rows = self._score(labelled, score)
         if not self.accelerator.is_main_process:
             return None
-        return self._report("recognition", recognition.summarise(rows, panel), rows)
+        return self._report("recognition", recognition.summarise(rows, judges), rows)
 
     def _score(
         self, sources: Sequence[Source], score: Callable[[Source], list[Row]]
@@ -167,7 +179,7 @@ def _loaders(request: Request, device: torch.device) -> dict[str, Callable[[], I
         "dnsmos": Dnsmos,
         "distill-mos": partial(DistillMos, device),
         "wvmos": partial(Wvmos, request.wvmos, device),
-        "words": partial(Transcriber, request.whisper, device),
+        "words": partial(Words, request.whisper, device),
         "speaker": partial(Voice, request.speaker_model, device),
         "prosody": Prosody,
     }

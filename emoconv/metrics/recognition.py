@@ -1,15 +1,23 @@
 """Scoring recognizers against the clips' labels."""
 
+from bisect import bisect
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import chain
+from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import numpy as np
 
+from emoconv.corpora.manifest import TRACE_SECONDS, Clip
 from emoconv.errors import EmoconvError
+from emoconv.metrics.instruments.base import Reading
+from emoconv.metrics.instruments.judge import Judge
 from emoconv.metrics.panel import Panel
 from emoconv.metrics.scores import RECOGNITION_SCORES, Row, Score, grouped, overall
 from emoconv.metrics.sources import Source, source_columns
+from emoconv.recognition.config import class_names
 from emoconv.scale import DIMENSIONS
 
 _LABELS = (*DIMENSIONS, "emotion")
@@ -19,20 +27,52 @@ def has_labels(source: Source) -> bool:
     return any(getattr(source.clip, name) for name in _LABELS)
 
 
-def score_source(source: Source, panel: Panel) -> list[Row]:
-    """A row for each recognizer of the panel."""
-    row = source_columns(source) | {f"label_{name}": getattr(source.clip, name) for name in _LABELS}
+def score_source(source: Source, judges: Mapping[str, Judge], cache: Path) -> list[Row]:
+    """A row for each recognizer; where the clip is rated over time, one for each moment too."""
+    clip, columns = source.clip, source_columns(source)
+    panel = Panel(
+        {name: partial(each.against_labels, clip) for name, each in judges.items()}, cache
+    )
     try:
-        readings = panel.read(source.clip.audio, None)
+        readings = panel.read(clip.audio, None)
     except EmoconvError as error:
-        return [{"system": name, **row, "problem": str(error)} for name in panel.instruments]
-    return [
-        {"system": system, **row, "problem": None} | {name: reading[name] for name in _LABELS}
-        for system, reading in readings.items()
+        return [{"system": name, **columns, "problem": str(error)} for name in judges]
+    rows = []
+    for name, reading in readings.items():
+        config = judges[name].config
+        for heard in reading["moments"]:
+            labels = _labels(clip, heard)
+            for dimension, edges in (config.classes if config else {}).items():
+                if level := labels.get(f"label_{dimension}"):
+                    labels[f"label_{dimension}_class"] = class_names(edges)[bisect(edges, level)]
+            rows.append({"system": name, **columns, **labels, "problem": None, **heard})
+    return rows
+
+
+def _labels(clip: Clip, heard: Reading) -> Row:
+    names = (*_LABELS, *(f"{name}_deviation" for name in DIMENSIONS))
+    if not clip.traces:
+        return {f"label_{name}": getattr(clip, name) for name in names}
+    labels: Row = {f"label_{name}": None for name in names}
+    steps = slice(*(round(heard[end] / TRACE_SECONDS) for end in ("start", "end")))
+    for name, trace in clip.traces.items():
+        for column, values in ((name, trace.mean), (f"{name}_deviation", trace.deviation)):
+            if known := [value for value in values[steps] if value is not None]:
+                labels[f"label_{column}"] = fmean(known)
+    return labels
+
+
+def recognizer_scores(categories: Sequence[str] = ()) -> tuple[Score, ...]:
+    classes = [
+        category_scores(("low", "middle", "high"), f"{name}_class", f"{name.title()} class ")
+        for name in DIMENSIONS
     ]
+    return *RECOGNITION_SCORES, *category_scores(categories), *chain(*classes)
 
 
-def category_scores(categories: Sequence[str]) -> tuple[Score, Score]:
+def category_scores(
+    categories: Sequence[str], column: str = "emotion", title: str = ""
+) -> tuple[Score, Score]:
     """UAR and macro F1, each a mean over the categories that occur among the labels."""
     numbers = {category: number for number, category in enumerate(categories)}
 
@@ -47,24 +87,26 @@ def category_scores(categories: Sequence[str]) -> tuple[Score, Score]:
         each = hits / np.maximum((labelled + heard) / 2 if f1 else labelled, 0.5)
         return each.sum(-1) / (labelled > 0).sum(-1)
 
-    columns = ("emotion", "label_emotion")
+    columns, prefix = (column, f"label_{column}"), f"{column}_" if title else ""
     return (
-        Score("uar", "UAR", columns, terms, partial(formula, f1=False), 1, 3),
-        Score("f1", "Macro F1", columns, terms, partial(formula, f1=True), 1, 3),
+        Score(f"{prefix}uar", f"{title}UAR", columns, terms, partial(formula, f1=False), 1, 3),
+        Score(
+            f"{prefix}f1", f"{title or 'Macro '}F1", columns, terms, partial(formula, f1=True), 1, 3
+        ),
     )
 
 
-def summarise(rows: Mapping[str, list[Row]], panel: Panel) -> dict[str, Any]:
+def summarise(rows: Mapping[str, list[Row]], judges: Mapping[str, Judge]) -> dict[str, Any]:
     """`rows` are by recognizer."""
     systems = []
     for name, own in rows.items():
-        heard_rows = [row for row in own if row["label_emotion"] and row.get("emotion")]
+        heard_rows = [row for row in own if row.get("label_emotion") and row.get("emotion")]
         pairs = [(row["label_emotion"], row["emotion"]) for row in heard_rows]
         categories = sorted({category for pair in pairs for category in pair})
         counts = [[pairs.count((label, heard)) for heard in categories] for label in categories]
-        scores = (*RECOGNITION_SCORES, *category_scores(categories))
+        scores = recognizer_scores(categories)
         systems.append(
-            {"name": name, "version": panel.instruments[name].version}
+            {"name": name, "version": judges[name].version}
             | overall(own, scores)
             | {"confusion": {"categories": categories, "counts": counts}}
             | {"by_corpus": grouped(own, "corpus", scores)}

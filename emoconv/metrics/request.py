@@ -22,6 +22,7 @@ class Request:
     whisper: str = "openai/whisper-small"
     speaker_model: str = "ge2e"
     wvmos: Path | None = None
+    ratings: Path | None = None  # a listening test
     cache: Path | None = None  # None: `cache` inside the output
     device: str | None = None
     seed: int = 0

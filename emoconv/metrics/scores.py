@@ -1,5 +1,6 @@
 """Every score of a report: its name, and how it follows from the rows of `scores.csv`."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
@@ -9,7 +10,7 @@ import numpy as np
 
 from emoconv.metrics import statistics
 from emoconv.metrics.statistics import Estimate, Formula, estimate
-from emoconv.scale import SPAN
+from emoconv.scale import LEAST_LABEL_DEVIATION, SPAN
 
 Row = dict[str, Any]
 
@@ -55,10 +56,10 @@ def _counts(errors: float, total: float) -> tuple[float, float]:
 
 
 def _ccc(name: str, title: str, *columns: str) -> Score:
-    return Score(name, title, columns, statistics.concordance_terms, statistics.concordance, 1, 3)
+    return Score(name, title, columns, statistics.correlation_terms, statistics.concordance, 1, 3)
 
 
-def _arousal_scores(wanted: str) -> tuple[Score, ...]:
+def arousal_scores(wanted: str) -> tuple[Score, ...]:
     """Errors are on the papers' scale of 0..1."""
     return (
         Score("mse", "MSE", ("arousal", wanted), _squared_error, better=-1, digits=4),
@@ -67,8 +68,43 @@ def _arousal_scores(wanted: str) -> tuple[Score, ...]:
     )
 
 
+def _divergence(heard: float, mean: float, deviation: float, spread: float) -> tuple[float, float]:
+    """KL from the listeners' Gaussian to the model's."""
+    miss, log_deviation, _ = _miss(heard, mean, deviation)
+    return math.log(spread) - log_deviation + (miss / spread**2 - 1) / 2, 1.0
+
+
+def _miss(heard: float, mean: float, deviation: float) -> tuple[float, float, float]:
+    deviation = max(deviation, LEAST_LABEL_DEVIATION)
+    return deviation**2 + (heard - mean) ** 2, math.log(deviation), 1.0
+
+
+def _least_constant_divergence(sums: np.ndarray) -> np.ndarray:
+    """The constant that does best on these very clips is the root of the mean miss."""
+    miss, log_deviation, _ = np.moveaxis(sums / sums[..., -1:], -1, 0)
+    return np.log(miss) / 2 - log_deviation
+
+
+def _uncertainty_scores(dimension: str, name: str, title: str) -> tuple[Score, ...]:
+    spread = f"{dimension}_deviation"
+    columns = (dimension, f"label_{dimension}", f"label_{spread}")
+    return (
+        _ccc(f"{name}deviation_ccc", f"{title}Deviation CCC", spread, f"label_{spread}"),
+        Score(f"{name}kl", f"{title}KL", (*columns, spread), _divergence, better=-1, digits=3),
+        Score(
+            f"{name}kl_constant",
+            f"{title}KL, constant",
+            columns,
+            _miss,
+            _least_constant_divergence,
+            -1,
+            3,
+        ),
+    )
+
+
 CONVERSION_SCORES = (
-    *_arousal_scores("level"),
+    *arousal_scores("level"),
     Score("reached", "Level reached", ("arousal",)),
     Score(
         "valence_drift",
@@ -93,9 +129,12 @@ CONVERSION_SCORES = (
     _mean("speaking_rate", "Syllables a second"),
 )
 RECOGNITION_SCORES = (
-    *_arousal_scores("label_arousal"),
+    *arousal_scores("label_arousal"),
     _ccc("valence_ccc", "Valence CCC", "valence", "label_valence"),
     _ccc("dominance_ccc", "Dominance CCC", "dominance", "label_dominance"),
+    *_uncertainty_scores("arousal", "", ""),
+    *_uncertainty_scores("valence", "valence_", "Valence: "),
+    *_uncertainty_scores("dominance", "dominance_", "Dominance: "),
 )
 
 

@@ -21,15 +21,27 @@ def ratio(sums: np.ndarray) -> np.ndarray:
     return sums[..., 0] / sums[..., 1]
 
 
-def concordance_terms(first: float, second: float) -> tuple[float, ...]:
-    return first, second, first**2 + second**2, first * second, 1.0
+def correlation_terms(first: float, second: float) -> tuple[float, ...]:
+    return first, second, first**2, second**2, first * second, 1.0
+
+
+def _moments(sums: np.ndarray) -> tuple[np.ndarray, ...]:
+    """The gap between the means, both variances and the covariance."""
+    first, second, *squares, products, _ = np.moveaxis(sums / sums[..., -1:], -1, 0)
+    return first - second, squares[0] - first**2, squares[1] - second**2, products - first * second
 
 
 def concordance(sums: np.ndarray) -> np.ndarray:
-    """Lin's CCC from the sums of `concordance_terms`. Undefined where all values are equal."""
-    first, second, squares, products, _ = np.moveaxis(sums / sums[..., -1:], -1, 0)
-    spread = squares - 2 * first * second
-    return 2 * (products - first * second) / np.where(spread > 1e-12, spread, np.nan)
+    """Lin's CCC from the sums of `correlation_terms`. Undefined where all values are equal."""
+    gap, first, second, covariance = _moments(sums)
+    spread = first + second + gap**2
+    return 2 * covariance / np.where(spread > 1e-12, spread, np.nan)
+
+
+def correlation(sums: np.ndarray) -> np.ndarray:
+    """Pearson's, from the same."""
+    _, first, second, covariance = _moments(sums)
+    return covariance / np.sqrt(np.where(np.minimum(first, second) > 1e-12, first * second, np.nan))
 
 
 def speaker_sums(terms: np.ndarray, speakers: Sequence[str]) -> np.ndarray:
@@ -53,9 +65,31 @@ def estimate(
             return Estimate(value, None)
         random = np.random.default_rng(0)
         drawn = [sums[random.integers(len(sums), size=len(sums))].sum(0) for _ in range(RESAMPLES)]
-        scores = formula(np.array(drawn))
+        return Estimate(value, _central(formula(np.array(drawn))))
+
+
+def crossed_estimate(
+    terms: np.ndarray, listeners: Sequence[str], speakers: Sequence[str], formula: Formula
+) -> Estimate:
+    """As `estimate`, drawing listeners and speakers each on their own (Owen, 2007)."""
+    value, _ = estimate(terms, speakers, formula, interval=False)
+    if value is None or len(set(listeners)) < 2:
+        return Estimate(value, None)
+    random = np.random.default_rng(0)
+    groups = [np.unique(names, return_inverse=True)[1] for names in (listeners, speakers)]
+
+    def times_drawn(numbers: np.ndarray) -> np.ndarray:
+        count = numbers.max() + 1
+        return np.bincount(random.integers(count, size=count), minlength=count)[numbers]
+
+    drawn = [np.prod([*map(times_drawn, groups)], axis=0) @ terms for _ in range(RESAMPLES)]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return Estimate(value, _central(formula(np.array(drawn))))
+
+
+def _central(scores: np.ndarray) -> tuple[float, float]:
     low, high = np.quantile(scores[np.isfinite(scores)], [0.025, 0.975]).tolist()
-    return Estimate(value, (low, high))
+    return low, high
 
 
 def paired_tests(gains: np.ndarray, speakers: Sequence[str]) -> dict[str, float | None]:

@@ -82,6 +82,10 @@ class FolderSystem(System):
             example = output_name(sources[0].stem, 1)
             raise EmoconvError(f"{folder}: holds no conversion of these clips, such as {example}")
 
+    @property
+    def levels(self) -> set[float]:
+        return {level for stem, level in self._files if stem in self._stem_counts}
+
     def conversions(self, source: Source) -> Callable[[float], Path]:
         stem = _comparable(source.stem.name)
         place = _comparable(str(self._folder / source.stem.parent))

@@ -72,7 +72,7 @@ class AudeeringRecognizer(BaseRecognizer):
         return torch.cat(embedded).float().mean(0).cpu()
 
     @torch.no_grad()
-    def hear(self, speech: np.ndarray) -> Recognition:
+    def hear(self, speech: np.ndarray, text: str | None = None) -> Recognition:
         """(time,) at 16 kHz. As in the papers, nothing is trimmed and no rating is clamped."""
         windows = equal_windows(speech, _WINDOW_SECONDS, self.device)
         outputs = torch.cat([self.network(standardise(window)[None]) for window in windows])

@@ -1,67 +1,38 @@
-"""The recognizer's trained part: a small head for each layer of a frozen encoder."""
+"""The recognizer's trained part: its heads, and any encoder that is fine-tuned."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
 
 import torch
-from pydantic import Field, PositiveInt
 from torch import nn
 from torch.nn import functional as F
 
-from emoconv.encoders.speech import EncoderSettings
+from emoconv.encoders.speech import TunableEncoder
+from emoconv.encoders.text import TextEncoder
+from emoconv.recognition.bayesian import BayesianDecision
+from emoconv.recognition.config import RecognizerConfig
+from emoconv.recognition.features import halve_frame_rate
+from emoconv.recognition.heads import HEADS, Head
 from emoconv.scale import DIMENSIONS, MIDDLE
-from emoconv.settings import Settings
+
+_LEAST_DEVIATION = 0.05
 
 
-class HeadSettings(Settings):
-    encoder: EncoderSettings
-    hidden: PositiveInt = 128
-    dropout: float = Field(default=0.2, ge=0, lt=1)
+class Outputs(NamedTuple):
+    """Each (batch, heads, steps, ...), with one step unless the model is continuous."""
 
-
-class RecognizerConfig(HeadSettings):
-    encoder_width: PositiveInt
-    categories: tuple[str, ...] = ()
-    dimensions: tuple[str, ...] = DIMENSIONS  # those that had labels to learn from
-
-
-def halve_frame_rate(states: torch.Tensor) -> torch.Tensor:
-    """(..., frames, width) -> (..., frames // 2, width): halves the cache and the heads' work."""
-    return states.unfold(-2, 2, 2).mean(-1)
-
-
-class LayerHead(nn.Module):
-    def __init__(self, width: int, hidden: int, outputs: int, dropout: float) -> None:
-        super().__init__()
-        self.project = nn.Linear(width, hidden)
-        self.context = nn.Linear(3 * hidden, hidden)
-        self.attention = nn.Linear(hidden, 1)
-        self.output = nn.Sequential(
-            nn.Dropout(dropout),
-            nn.Linear(2 * hidden, hidden),
-            nn.GELU(),
-            nn.Linear(hidden, outputs),
-        )
-
-    def describe(self, frames: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        """(batch, frames, width) and (batch, frames) -> (batch, frames, hidden)."""
-        hidden = F.gelu(self.project(frames)) * mask[..., None]
-        padded = F.pad(hidden, (0, 0, 1, 1))
-        neighbours = torch.cat([padded[:, :-2], hidden, padded[:, 2:]], dim=-1)
-        return hidden + F.gelu(self.context(neighbours))
-
-    def summarise(self, hidden: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
-        """Attention pooling to (batch, hidden); it learns to pass over pauses."""
-        scores = self.attention(hidden).float().masked_fill(~mask[..., None], -torch.inf)
-        weights = scores.softmax(dim=1)
-        mean = (weights * hidden).sum(1)
-        deviation = ((weights * (hidden - mean[:, None]).square()).sum(1) + 1e-5).sqrt()
-        return self.output[:-1](torch.cat([mean, deviation], dim=-1))
-
-    def decide(self, summary: torch.Tensor) -> torch.Tensor:
-        """(batch, hidden) -> (batch, outputs)."""
-        return self.output[-1](summary).float()
+    ratings: torch.Tensor  # arousal, valence and dominance on 1..7
+    logits: torch.Tensor  # of the categories
+    deviations: torch.Tensor  # of the three ratings; empty without uncertainty
+    classes: list[torch.Tensor]  # the logits of each dimension that is cut into classes
 
 
 class RecognizerNetwork(nn.Module):
-    """Each head is trained to stand alone; their mean is steadier than any one of them."""
+    """Each head is trained to stand alone; their mean is steadier than any one of them.
+
+    It takes features (batch, layers, frames, width), a (batch, frames) mask of what is real, and
+    the text's tokens (batch, length) if it reads.
+    """
 
     mean: torch.Tensor
     deviation: torch.Tensor
@@ -69,38 +40,94 @@ class RecognizerNetwork(nn.Module):
     def __init__(self, config: RecognizerConfig) -> None:
         super().__init__()
         self.config = config
-        layers, outputs = len(config.encoder.layers), len(DIMENSIONS) + len(config.categories)
-        self.register_buffer("mean", torch.zeros(layers, 1, config.encoder_width))
-        self.register_buffer("deviation", torch.ones(layers, 1, config.encoder_width))
+        self.register_buffer("mean", torch.zeros(config.layers, 1, config.encoder_width))
+        self.register_buffer("deviation", torch.ones(config.layers, 1, config.encoder_width))
+        text = TextEncoder(config.text.name) if config.text else None
         self.heads = nn.ModuleList(
-            LayerHead(config.encoder_width, config.hidden, outputs, config.dropout)
-            for _ in range(layers)
+            HEADS[config.head](config, text.width if text else 0)
+            for _ in range(1 if config.weigh_layers else config.layers)
         )
-
-    def forward(
-        self, states: torch.Tensor, mask: torch.Tensor | None = None
-    ) -> tuple[torch.Tensor, torch.Tensor]:
-        """From (batch, layers, frames, width) at 25 frames a second, and a (batch, frames) mask,
-        to each head's ratings (batch, layers, 3) on 1..7 and logits (batch, layers, categories).
-        """
-        heads = zip(self._heads, self.embed(states, mask).unbind(1), strict=True)
-        stacked = torch.stack([head.decide(summary) for head, summary in heads], dim=1)
-        return MIDDLE + stacked[..., : len(DIMENSIONS)], stacked[..., len(DIMENSIONS) :]
+        self.layer_logits = (
+            nn.Parameter(torch.zeros(config.layers)) if config.weigh_layers else None
+        )
+        self.audio = TunableEncoder(config.encoder) if config.encoder and config.fine_tune else None
+        self._text = (text,)  # in a tuple, so that frozen weights are not stored
+        if text and config.text and config.text.fine_tune:
+            self.tuned_text = text.requires_grad_(True)
 
     @property
-    def _heads(self) -> list[LayerHead]:
-        return [head for head in self.heads if isinstance(head, LayerHead)]
+    def text(self) -> TextEncoder | None:
+        return self._text[0]
 
-    def embed(self, states: torch.Tensor, mask: torch.Tensor | None = None) -> torch.Tensor:
-        """From the same to (batch, layers, hidden): what each head's last layer sees."""
-        if mask is None:
-            mask = torch.ones(
-                states.shape[0], states.shape[2], dtype=torch.bool, device=states.device
-            )
-        outputs = []
-        for index, head in enumerate(self._heads):
-            frames = (states[:, index] - self.mean[index]) / self.deviation[index]
-            if self.training:  # whole channels, as single values are redundant over time
+    @property
+    def each_head(self) -> list[Head]:
+        return [head for head in self.heads if isinstance(head, Head)]
+
+    @property
+    def bayesian_decisions(self) -> list[BayesianDecision]:
+        decisions = [head.decision for head in self.each_head]
+        return [each for each in decisions if isinstance(each, BayesianDecision)]
+
+    def forward(
+        self,
+        features: torch.Tensor,
+        mask: torch.Tensor | None = None,
+        tokens: torch.Tensor | None = None,
+    ) -> Outputs:
+        embeddings = self.embed(features, mask, tokens).unbind(1)
+        decided = [
+            head.decision(each) for head, each in zip(self.each_head, embeddings, strict=True)
+        ]
+        ratings, logits, deviations, *classes = (
+            torch.stack(decided, dim=1).float().split(self.config.output_sizes, dim=-1)
+        )
+        if decisions := self.bayesian_decisions:
+            spreads = [*map(BayesianDecision.deviation, decisions, embeddings)]
+            deviations = torch.stack(spreads, dim=1)[..., : len(DIMENSIONS)]
+        else:
+            deviations = F.softplus(deviations)
+        return Outputs(MIDDLE + ratings, logits, _LEAST_DEVIATION + deviations, classes)
+
+    def embed(
+        self,
+        features: torch.Tensor,
+        mask: torch.Tensor | None = None,
+        tokens: torch.Tensor | None = None,
+    ) -> torch.Tensor:
+        """(batch, heads, steps, hidden): what each head's decision sees."""
+        mask = whole_mask(features) if mask is None else mask
+        words = self.text.to(features.device)(tokens) if self.text else None
+        heads = zip(self.each_head, self.head_inputs(features, mask), strict=True)
+        return torch.stack([head.embed(frames, mask, words) for head, frames in heads], dim=1)
+
+    def head_inputs(self, features: torch.Tensor, mask: torch.Tensor) -> Iterator[torch.Tensor]:
+        """(batch, frames, width) for each head."""
+        states = self.encode(features, mask)
+        layers = (
+            (states[:, index] - self.mean[index]) / self.deviation[index]
+            for index in range(self.config.layers)
+        )
+        if self.layer_logits is not None:
+            mixed = torch.stack([*layers], dim=-1) @ self.layer_logits.softmax(0)
+            layers = (each for each in [mixed])
+        for frames in layers:
+            if self.training and self.config.features == "encoder":
+                # Whole channels, as single values are redundant over time.
                 frames = frames * F.dropout(torch.ones_like(frames[:, :1]), self.config.dropout)
-            outputs.append(head.summarise(head.describe(frames, mask), mask))
-        return torch.stack(outputs, dim=1)
+            yield frames
+
+    def encode(self, features: torch.Tensor, mask: torch.Tensor) -> torch.Tensor:
+        """A fine-tuned encoder hears each clip alone: not all of them can mask padding."""
+        if not self.audio:
+            return features
+        states = [
+            halve_frame_rate(self.audio(waveform[:, real].flatten(1).float()))[0]
+            for waveform, real in zip(features, mask, strict=True)
+        ]
+        return torch.stack(
+            [F.pad(each, (0, 0, 0, mask.shape[1] - each.shape[1])) for each in states]
+        )
+
+
+def whole_mask(features: torch.Tensor) -> torch.Tensor:
+    return torch.ones_like(features[:, 0, :, 0], dtype=torch.bool)

@@ -2,23 +2,29 @@
 
 import os
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import torch
 
 from emoconv.audio.activity import active_frames, without_silence
 from emoconv.audio.reading import as_recording
+from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
 from emoconv.devices import pick_device
-from emoconv.encoders.speech import SpeechEncoder
+from emoconv.encoders.transcriber import Transcriber
 from emoconv.errors import EmoconvError
-from emoconv.recognition.network import RecognizerConfig, RecognizerNetwork, halve_frame_rate
+from emoconv.recognition.config import RecognizerConfig, class_names
+from emoconv.recognition.features import STEP_SAMPLES, STEP_SECONDS, Representation
+from emoconv.recognition.network import RecognizerNetwork
 from emoconv.scale import DIMENSIONS, clamp_level
 from emoconv.store import DEFAULT_RECOGNIZER, open_model
 
 _SPEECH_RANGE_DB = 30.0
+_LEAST_SPEECH_FRAMES = 5  # in a second of a timeline
+_STEPS_A_MOMENT = 5  # of a continuous model: 0.2 s
 
 
 @dataclass(frozen=True)
@@ -29,17 +35,31 @@ class Recognition:
     valence: float | None = None
     dominance: float | None = None
     categories: dict[str, float] = field(default_factory=dict)
+    # By dimension, where the model has them: how far listeners would scatter round the rating,
+    deviations: dict[str, float] = field(default_factory=dict)
+    # and the probability of each class that it is cut into.
+    classes: dict[str, dict[str, float]] = field(default_factory=dict)
 
     @property
     def emotion(self) -> str | None:
-        return max(self.categories, key=self.categories.__getitem__, default=None)
+        return most_likely(self.categories)
+
+
+def most_likely(chances: dict[str, float]) -> str | None:
+    return max(chances, key=chances.__getitem__, default=None)
+
+
+class Moment(NamedTuple):
+    start: float  # seconds
+    end: float
+    heard: Recognition
 
 
 class BaseRecognizer(ABC):
-    pretrained: str  # the checkpoint that it is built on
+    pretrained: str | None  # the checkpoint that it listens through
 
     @abstractmethod
-    def hear(self, speech: np.ndarray) -> Recognition:
+    def hear(self, speech: np.ndarray, text: str | None = None) -> Recognition:
         """(time,) at 16 kHz."""
 
     @abstractmethod
@@ -50,19 +70,73 @@ class BaseRecognizer(ABC):
     def embed(self, speech: np.ndarray) -> torch.Tensor:
         """(time,) at 16 kHz -> its emotion embedding (width,), on the CPU."""
 
-    def recognize(self, source: Any, sample_rate: int | None = None) -> Recognition:
-        """`source` is a path, or samples with their rate."""
-        return self.hear(as_recording(source, sample_rate).speech)
+    def follow(self, speech: np.ndarray) -> Iterator[Moment]:
+        """Each second of (time,) that has speech, heard with a second on either side."""
+        spoken = active_frames(torch.from_numpy(speech), _SPEECH_RANGE_DB)
+        for second, frames in enumerate(spoken.split(SPEECH_RATE // FRAME_SAMPLES)):
+            if frames.sum() >= min(_LEAST_SPEECH_FRAMES, spoken.sum()):
+                around = speech[max(second - 1, 0) * SPEECH_RATE : (second + 2) * SPEECH_RATE]
+                yield Moment(second, min(second + 1, len(speech) / SPEECH_RATE), self.hear(around))
+
+    def recognize(
+        self, source: Any, sample_rate: int | None = None, text: str | None = None
+    ) -> Recognition:
+        """`source` is a path, or samples with their rate.
+
+        `text` is for a model that reads the words too; without it, Whisper writes them down.
+        """
+        return self.hear(as_recording(source, sample_rate).speech, text)
+
+    def timeline(self, source: Any, sample_rate: int | None = None) -> list[Moment]:
+        return list(self.follow(as_recording(source, sample_rate).speech))
 
 
 class Recognizer(BaseRecognizer):
     def __init__(self, network: RecognizerNetwork, device: torch.device) -> None:
-        self.network = network.to(device)
-        self.encoder = SpeechEncoder(network.config.encoder, device)
-        self.pretrained = network.config.encoder.name
+        self.network, self.config, self.device = network.to(device), network.config, device
+        self.features = Representation(self.config, device)
+        self.pretrained = self.config.encoder.name if self.config.encoder else None
 
     def arousal(self, speech: torch.Tensor) -> torch.Tensor:
-        return self.network(halve_frame_rate(self.encoder(speech)))[0][..., 0]
+        return self.network(self.features(speech)).ratings[..., 0].mean(-1)
+
+    def embed(self, speech: np.ndarray) -> torch.Tensor:
+        tokens = self.tokens(speech)
+        mean = self._mean_over_windows(
+            speech, lambda each: self.network.embed(each, None, tokens)[0].mean(1)
+        )
+        return torch.from_numpy(mean).flatten().float()
+
+    def hear(self, speech: np.ndarray, text: str | None = None) -> Recognition:
+        rate = partial(self._rate, tokens=self.tokens(speech, text))
+        return self._named(self._mean_over_windows(speech, lambda each: rate(each).mean(0)))
+
+    def follow(self, speech: np.ndarray) -> Iterator[Moment]:
+        if not self.config.continuous:
+            yield from super().follow(speech)
+            return
+        rated = self.each_step(speech)
+        for step in range(0, len(rated), _STEPS_A_MOMENT):
+            own = rated[step : step + _STEPS_A_MOMENT]
+            start, end = (round(each * STEP_SECONDS, 2) for each in (step, step + len(own)))
+            yield Moment(start, end, self._named(own.mean(0).numpy()))
+
+    def each_step(self, speech: np.ndarray) -> torch.Tensor:
+        """(time,) -> (time // 640, outputs) of a continuous model."""
+        windows = self.features.windows(torch.from_numpy(speech)[None])
+        return torch.cat([self._rate(window).cpu() for window in windows])
+
+    def tokens(self, speech: np.ndarray, text: str | None = None) -> torch.Tensor | None:
+        """(1, length), if the model reads."""
+        if not self.network.text:
+            return None
+        words = self._transcriber.transcribe(speech).text if text is None else text
+        return self.network.text.tokens([words]).to(self.device)
+
+    @cached_property
+    def _transcriber(self) -> Transcriber:
+        assert self.config.text
+        return Transcriber(self.config.text.whisper, self.device)
 
     @torch.no_grad()
     def _mean_over_windows(
@@ -72,27 +146,33 @@ class Recognizer(BaseRecognizer):
         samples = torch.from_numpy(without_silence(speech))
         spoken = active_frames(samples, _SPEECH_RANGE_DB)
         windows, weights, start = [], [], 0
-        for states in self.encoder.windows(samples[None]):
-            windows.append(measure(halve_frame_rate(states)).tolist())
-            weights.append(float(spoken[start : start + states.shape[2]].sum()))
-            start += states.shape[2]
+        for features in self.features.windows(samples[None]):
+            end = start + features.shape[2] * STEP_SAMPLES // FRAME_SAMPLES
+            windows.append(measure(features).tolist())
+            weights.append(float(spoken[start:end].sum()) + 1e-9)
+            start = end
         return np.average(windows, axis=0, weights=weights)
 
-    def _rate(self, states: torch.Tensor) -> torch.Tensor:
-        ratings, logits = self.network(states)
-        return torch.cat([ratings, logits.softmax(-1)], dim=-1)[0].mean(0)
+    @torch.no_grad()
+    def _rate(self, features: torch.Tensor, tokens: torch.Tensor | None = None) -> torch.Tensor:
+        """One clip's -> (steps, outputs): the heads' mean, with probabilities for logits."""
+        ratings, logits, deviations, classes = self.network(features, None, tokens)
+        chances = [each.softmax(-1) for each in (logits, *classes)]
+        return torch.cat([ratings, *chances, deviations], dim=-1)[0].mean(0)
 
-    def embed(self, speech: np.ndarray) -> torch.Tensor:
-        return (
-            torch.from_numpy(self._mean_over_windows(speech, self.network.embed)).flatten().float()
-        )
+    def _named(self, outputs: np.ndarray) -> Recognition:
+        config, values = self.config, iter(outputs.tolist())
 
-    def hear(self, speech: np.ndarray) -> Recognition:
-        means = self._mean_over_windows(speech, self._rate).tolist()
-        config = self.network.config
-        levels = {name: clamp_level(means[DIMENSIONS.index(name)]) for name in config.dimensions}
-        categories = dict(zip(config.categories, means[len(DIMENSIONS) :], strict=True))
-        return Recognition(**levels, categories=categories)
+        def take(names: tuple[str, ...]) -> dict[str, float]:
+            return dict(zip(names, values, strict=False))
+
+        ratings, categories = take(DIMENSIONS), take(config.categories)
+        classes = {str(name): take(class_names(edges)) for name, edges in config.classes.items()}
+        deviations = {
+            name: each for name, each in take(DIMENSIONS).items() if name in config.dimensions
+        }
+        levels = {name: clamp_level(ratings[name]) for name in config.dimensions}
+        return Recognition(**levels, categories=categories, deviations=deviations, classes=classes)
 
 
 def load_recognizer_network(name: str | os.PathLike[str]) -> RecognizerNetwork:

@@ -14,6 +14,7 @@ from emoconv.corpora.manifest import Clip
 from emoconv.encoders.pitch import track_pitch
 from emoconv.encoders.speaker import SpeakerEncoder
 from emoconv.encoders.units import UnitEncoder
+from emoconv.errors import EmoconvError
 from emoconv.files import file_digest
 from emoconv.recognition.choice import choose_recognizer
 from emoconv.recognition.recognizer import Recognizer
@@ -41,6 +42,13 @@ class CachedParts:
         self._run, self._caches = run, dict[str, FeatureCache]()
         device, clips = run.accelerator.device, run.train + run.dev
         self.recognizer, version = choose_recognizer(recipe.recognizer, device)
+        if isinstance(self.recognizer, Recognizer) and (
+            self.recognizer.config.text or self.recognizer.config.features == "egemaps"
+        ):
+            raise EmoconvError(
+                f"recognizer: {recipe.recognizer} cannot steer a converter, as no gradient passes "
+                "through text or eGeMAPS"
+            )
         units, speaker = UnitEncoder(model.units, device), SpeakerEncoder(model.speaker, device)
         codebook = settle_codebook(run, units, recipe.codebook)
         self._codebook = read_codebook(codebook)

@@ -20,7 +20,7 @@ from pydantic import (
 from emoconv.errors import EmoconvError, describe_invalid
 from emoconv.files import read_text
 from emoconv.settings import Settings
-from emoconv.store import DEFAULT_RECOGNIZER
+from emoconv.store import DEFAULT_STEERING
 
 _Beta = Annotated[float, Field(ge=0, lt=1)]
 
@@ -72,7 +72,7 @@ class Recipe(Settings):
 
 
 class ConverterRecipe(Recipe):
-    recognizer: str = DEFAULT_RECOGNIZER
+    recognizer: str = DEFAULT_STEERING
     codebook: Path | None = None  # from `emoconv import-codebook`, in place of k-means
 
 

@@ -17,6 +17,13 @@ def draw_chances(clips: Sequence[Clip], levels: Sequence[float], data: DataSetti
     return weights / weights.sum()
 
 
+def oversampled(chances: np.ndarray, categories: Sequence[str | None], share: float) -> np.ndarray:
+    """(clips,) probabilities. With a `share` of 1, each category is drawn as often."""
+    numbers = np.unique([category or "" for category in categories], return_inverse=True)[1]
+    weights = chances / np.bincount(numbers, chances)[numbers] ** share
+    return weights / weights.sum() if share else chances
+
+
 def draw(
     clips: Sequence[Clip], chances: np.ndarray, count: int, random: np.random.Generator
 ) -> list[Clip]:

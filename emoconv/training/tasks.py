@@ -13,7 +13,8 @@ from emoconv.training.edit.stages import train_edit
 from emoconv.training.hifigan.recipe import HifiganRecipe
 from emoconv.training.hifigan.stages import train_hifigan
 from emoconv.training.recipe import Recipe, check_recipe, read_recipe
-from emoconv.training.recognizer import RecognizerRecipe, train_recognizer
+from emoconv.training.recognition.recipe import RecognizerRecipe
+from emoconv.training.recognition.stages import train_recognizer
 from emoconv.training.run import Run, Trained
 
 TASKS: dict[str, tuple[type[Recipe], Callable[[Any, Run], Trained]]] = {

@@ -87,7 +87,7 @@ def test_missing_and_empty_audio_is_named(cli, root, tmp_path):
     ("table", "old", "new", "words"),
     [
         ("labels_consensus.csv", "EmoAct", "Act", "no column 'emoact'"),
-        ("labels_consensus.csv", "Development", "Spare", "line 8: Split_Set 'spare'"),
+        ("labels_consensus.csv", "Development", "Spare", "line 8: the split 'spare'"),
         ("labels_consensus.csv", ",3.5,", ",0.4,", "line 2: valence 0.4 is outside"),
         ("labels_detailed.csv", "; V:", "; Valence:", "line 2: lacks a rating"),
     ],

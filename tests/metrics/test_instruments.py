@@ -13,7 +13,7 @@ from emoconv.corpora.manifest import Clip
 from emoconv.metrics.instruments.naturalness import DistillMos, Dnsmos, Wvmos
 from emoconv.metrics.instruments.prosody import Prosody
 from emoconv.metrics.instruments.voice import Voice
-from emoconv.metrics.instruments.words import Transcriber
+from emoconv.metrics.instruments.words import Words
 from tests.helpers import EXAMPLE, OTHER_EXAMPLE, voice
 
 CPU = torch.device("cpu")
@@ -90,7 +90,7 @@ def test_another_speaker_is_further_than_other_words():
 
 
 def test_whisper_hears_the_words_and_none_in_noise():
-    whisper = Transcriber("openai/whisper-base", CPU)
+    whisper = Words("openai/whisper-base", CPU)
     source = whisper.measure(SPEECH, None)
     text = "The train leaves in ten minutes, and we still need our tickets."
     transcribed = whisper.compare(source, source, UNLABELLED.model_copy(update={"text": text}))
@@ -106,7 +106,7 @@ def test_whisper_hears_past_thirty_seconds():
     long = np.concatenate(
         [SPEECH, np.zeros(27 * 16_000, np.float32), read_audio(OTHER_EXAMPLE).speech]
     )
-    heard = Transcriber("openai/whisper-base", CPU).measure(long, "en")["heard"]
+    heard = Words("openai/whisper-base", CPU).measure(long, "en")["heard"]
     assert "tickets" in heard and "kitchen" in heard
 
 

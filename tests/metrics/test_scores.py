@@ -10,8 +10,9 @@ from hypothesis import strategies as st
 from scipy import stats
 from sklearn.metrics import f1_score, recall_score
 
+from emoconv.encoders.transcriber import language_code
 from emoconv.metrics.instruments.voice import real_speech_cosines
-from emoconv.metrics.instruments.words import error_counts, language_code, normalise
+from emoconv.metrics.instruments.words import error_counts, normalise
 from emoconv.metrics.recognition import category_scores
 from emoconv.metrics.scores import CONVERSION_SCORES, compared, overall
 

@@ -12,7 +12,7 @@ import emoconv
 from emoconv.corpora.librispeech import read_librispeech
 from emoconv.corpora.manifest import write_manifest
 from emoconv.corpora.prepare import usable_clips
-from emoconv.metrics.instruments.words import Transcriber
+from emoconv.metrics.instruments.words import Words
 from emoconv.store import WEIGHTS
 from emoconv.training.hifigan.stages import set_up
 from emoconv.training.hifigan.task import HifiganTask
@@ -176,7 +176,7 @@ def test_fitted_to_a_few_clips_it_says_their_words(cli, corpora, tmp_path):
     )
     assert finished.status == 0, finished.err
     converter = emoconv.load_converter(tmp_path / "run")
-    listener = Transcriber("openai/whisper-base", torch.device("cpu"))
+    listener = Words("openai/whisper-base", torch.device("cpu"))
     heard = [
         listener.measure(converter.convert(clip.audio, shift=0).samples, "en") for clip in clips
     ]

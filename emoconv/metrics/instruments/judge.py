@@ -1,6 +1,5 @@
 """A recognizer, chosen by name, as the judge of arousal."""
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -9,19 +8,57 @@ import torch
 from emoconv.corpora.manifest import Clip
 from emoconv.metrics.instruments.base import Instrument, Reading
 from emoconv.recognition.choice import choose_recognizer
+from emoconv.recognition.config import RecognizerConfig
+from emoconv.recognition.recognizer import Recognition, Recognizer, most_likely
+from emoconv.scale import DIMENSIONS
 
 
 class Judge(Instrument):
     def __init__(self, name: str, device: torch.device) -> None:
         self.model = name
-        self._recognizer, self.version = choose_recognizer(name, device)
-        self.pretrained = self._recognizer.pretrained
+        self.recognizer, self.version = choose_recognizer(name, device)
+        self.pretrained = self.recognizer.pretrained
 
     def measure(self, speech: np.ndarray, language: str | None) -> Reading:
-        heard = self._recognizer.hear(speech)
-        return asdict(heard) | {"emotion": heard.emotion}
+        return _reading(self.recognizer.hear(speech))
+
+    def against_labels(self, clip: Clip) -> Instrument:
+        """The instrument that hears what this clip has labels of."""
+        text = self.config and self.config.text
+        given = clip.text if text and text.transcripts == "manifest" else None
+        return _Listening(self, given, bool(clip.traces))
+
+    @property
+    def config(self) -> RecognizerConfig | None:
+        return self.recognizer.config if isinstance(self.recognizer, Recognizer) else None
 
     def compare(self, result: Reading, source: Reading, clip: Clip) -> dict[str, Any]:
         kept = ("arousal", "valence")
         result, source = ({name: each[name] for name in kept} for each in (result, source))
         return super().compare(result, source, clip)
+
+
+class _Listening(Instrument):
+    """To the whole clip or along it, and with its transcript where the model takes one."""
+
+    def __init__(self, judge: Judge, text: str | None, over_time: bool) -> None:
+        self._recognizer, self._text, self._over_time = judge.recognizer, text, over_time
+        self.model, self.version = judge.model, f"{judge.version} {over_time} {text}"
+
+    def measure(self, speech: np.ndarray, language: str | None) -> Reading:
+        if not self._over_time:
+            return {"moments": [_reading(self._recognizer.hear(speech, self._text))]}
+        moments = self._recognizer.follow(speech)
+        return {
+            "moments": [
+                {"start": start, "end": end} | _reading(heard) for start, end, heard in moments
+            ]
+        }
+
+
+def _reading(heard: Recognition) -> Reading:
+    return (
+        {name: getattr(heard, name) for name in (*DIMENSIONS, "emotion")}
+        | {f"{name}_deviation": value for name, value in heard.deviations.items()}
+        | {f"{name}_class": most_likely(chances) for name, chances in heard.classes.items()}
+    )

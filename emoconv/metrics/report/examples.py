@@ -9,7 +9,8 @@ import numpy as np
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import SPEECH_RATE, Recording
 from emoconv.audio.writing import encode_audio
-from emoconv.metrics.report.figures import data_address, spectrograms
+from emoconv.figures import spectrograms
+from emoconv.metrics.report.figures import data_address, figure_address
 from emoconv.metrics.scores import Row
 
 EXCERPT_SECONDS = 20
@@ -45,7 +46,7 @@ def examples(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
         yield {
             "file": file,
             "text": own[0].get("reference"),
-            "figure": spectrograms(speeches),
+            "figure": figure_address(spectrograms(speeches), "jpeg"),
             "players": {title: _playable(speech) for title, speech in speeches.items()},
         }
 

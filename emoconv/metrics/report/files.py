@@ -1,7 +1,7 @@
 """Writing the three files of a report."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +12,7 @@ from emoconv.spreadsheet import csv_text
 
 FORMAT_VERSION = 1
 SUMMARY, SCORES, PAGE = REPORT_FILES = ("summary.json", "scores.csv", "report.html")
+RATINGS = "ratings.csv"
 
 _UNLISTED = {"voice", "audio", "source_audio"}
 
@@ -25,6 +26,11 @@ def write_report(folder: Path, summary: dict[str, Any], rows: Mapping[str, list[
     )
     _write(folder / SCORES, csv_text(columns, flat))
     _write(folder / PAGE, render_page(summary, rows))
+
+
+def write_ratings(folder: Path, ratings: Sequence[Row]) -> None:
+    columns = [name for name in next(iter(ratings), ["listener"]) if name not in _UNLISTED]
+    _write(folder / RATINGS, csv_text(columns, ratings))
 
 
 def _write(path: Path, text: str) -> None:

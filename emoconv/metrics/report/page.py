@@ -5,6 +5,7 @@ from typing import Any
 
 import jinja2
 
+from emoconv.metrics.listening.scores import LISTENER_SCORES
 from emoconv.metrics.report import tables
 from emoconv.metrics.report.examples import EXCERPT_SECONDS, examples, worst_cases
 from emoconv.metrics.report.figures import level_plot
@@ -52,6 +53,7 @@ def render_page(summary: Mapping[str, Any], rows: Mapping[str, list[Row]]) -> st
             },
             "examples": {name: list(examples(rows[name])) for name in evaluated},
             "worst": {name: list(worst_cases(rows[name])) for name in evaluated},
+            "listener_scores": LISTENER_SCORES,
             "excerpt_seconds": EXCERPT_SECONDS,
         }
     return environment.get_template(f"{summary['kind']}.html").render(context)

@@ -4,14 +4,24 @@ import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from emoconv.metrics.recognition import category_scores
-from emoconv.metrics.scores import CONVERSION_SCORES, RECOGNITION_SCORES, Score
+from emoconv.metrics.listening.scores import LISTENER_SCORES
+from emoconv.metrics.recognition import recognizer_scores
+from emoconv.metrics.scores import CONVERSION_SCORES, Score
 
 Table = list[list[str]]  # the header first
 
 _HEADLINE = {
     *("mse", "mae", "ccc", "dnsmos_sig", "dnsmos_ovrl", "distill_mos", "wvmos", "wer"),
-    *("speaker_cosine", "valence_ccc", "dominance_ccc", "uar", "f1"),
+    *(
+        "speaker_cosine",
+        "valence_ccc",
+        "dominance_ccc",
+        "uar",
+        "f1",
+        "deviation_ccc",
+        "kl",
+        "kl_constant",
+    ),
 }
 _LATEX_ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
@@ -29,7 +39,7 @@ _LATEX_ESCAPES = str.maketrans(
 
 def measured_scores(summary: Mapping[str, Any]) -> list[Score]:
     recognizers = summary["kind"] == "recognition"
-    scores = (*RECOGNITION_SCORES, *category_scores([])) if recognizers else CONVERSION_SCORES
+    scores = recognizer_scores() if recognizers else CONVERSION_SCORES
     return [
         score
         for score in scores
@@ -56,6 +66,17 @@ def headline_table(summary: Mapping[str, Any]) -> Table:
             f"{system['scored']} of {system['scored'] + system['failed']}",
         ]
         for system in summary["systems"]
+    ]
+
+
+def listener_table(listening: Mapping[str, Any]) -> Table:
+    return [["Listeners on", *(score.title for score in LISTENER_SCORES), "Ratings"]] + [
+        [
+            system["name"],
+            *(number(system[score.name], score.digits) for score in LISTENER_SCORES),
+            str(system["ratings"]),
+        ]
+        for system in listening["systems"]
     ]
 
 

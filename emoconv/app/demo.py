@@ -1,0 +1,78 @@
+"""Starting the demo, safely whatever the environment asks of Gradio."""
+
+import os
+import signal
+import tempfile
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from emoconv.app.serving import LOOPBACK, listen, local_only
+from emoconv.converters.base import Converter
+from emoconv.converters.loading import bundled_converters, load_converter
+from emoconv.devices import pick_device
+from emoconv.metrics.systems import system_names
+from emoconv.recognition.choice import choose_recognizer
+from emoconv.store import DEFAULT_JUDGE
+
+_SWEEP_SECONDS = 60
+
+
+def serve_demo(
+    own_models: Sequence[str] = (),
+    host: str = LOOPBACK,
+    port: int = 7860,
+    device: str | None = None,
+    judge: str = DEFAULT_JUDGE,
+) -> None:
+    """Runs until it is interrupted, and leaves no audio behind."""
+    with listen(host, port) as claimed:
+        port = claimed.getsockname()[1]
+        converters = _converters(own_models, device)
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with tempfile.TemporaryDirectory(prefix="emoconv-demo-") as name:
+        folder = Path(name).resolve()
+        # Gradio reads these as it is imported. It serves its folder, so that must be ours alone.
+        os.environ.update(GRADIO_TEMP_DIR=str(folder), GRADIO_ANALYTICS_ENABLED="False")
+        os.environ.pop("GRADIO_ALLOWED_PATHS", None)
+        import gradio as gr
+
+        from emoconv.app.page import CSS, LARGEST_MEGABYTES, build_page
+        from emoconv.app.visits import Visits
+
+        visits = Visits(folder, converters)
+        page = build_page(
+            visits, list(converters), lambda: choose_recognizer(judge, pick_device(device)).model
+        )
+        page.launch(
+            server_name=host,
+            server_port=port,
+            share=False,
+            ssr_mode=False,
+            mcp_server=False,
+            enable_monitoring=False,
+            run_history=False,
+            footer_links=[],
+            max_file_size=f"{LARGEST_MEGABYTES}mb",
+            app_kwargs={"middleware": local_only(host)},
+            theme=gr.themes.Default(font=["system-ui", "sans-serif"], font_mono=["monospace"]),
+            css=CSS,
+            quiet=True,
+            prevent_thread_lock=True,
+        )
+        print(f"http://{host}:{port}", flush=True)
+        try:
+            while True:
+                time.sleep(_SWEEP_SECONDS)
+                visits.sweep()
+        except KeyboardInterrupt:
+            page.close(verbose=False)
+
+
+def _converters(own_models: Sequence[str], device: str | None) -> dict[str, Converter]:
+    """By the name that the page shows; the user's own come first."""
+    given = list(dict.fromkeys([*own_models, *bundled_converters()]))
+    return {
+        name: load_converter(each, device)
+        for name, each in zip(system_names(given), given, strict=True)
+    }

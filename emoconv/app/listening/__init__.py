@@ -1,0 +1,1 @@
+"""A blind listening test: made from files, and served."""

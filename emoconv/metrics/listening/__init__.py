@@ -1,0 +1,1 @@
+"""What listeners rated: stored, and scored."""

@@ -1,0 +1,93 @@
+"""Speech as a recognizer's network takes it: (batch, layers, frames, width), a frame each 40 ms."""
+
+import math
+from collections.abc import Callable, Iterator
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+
+from emoconv.audio.activity import normalise_level
+from emoconv.audio.mel import Mel, log_mel
+from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
+from emoconv.encoders.speech import SpeechEncoder
+from emoconv.errors import EmoconvError
+from emoconv.recognition.config import RecognizerSettings
+
+STEP_SAMPLES = 2 * FRAME_SAMPLES
+STEP_SECONDS = STEP_SAMPLES / SPEECH_RATE
+MEL = Mel(hop=STEP_SAMPLES, bands=64, floor=1e-4)
+
+_WINDOW_SECONDS = 12  # as long as the label uncertainty paper's sequences
+_DESCRIPTORS_A_STEP = 4
+
+
+def halve_frame_rate(states: torch.Tensor) -> torch.Tensor:
+    """(..., frames, width) -> (..., frames // 2, width): halves the cache and the heads' work."""
+    return states.unfold(-2, 2, 2).mean(-1)
+
+
+class Representation:
+    """An encoder that is fine-tuned belongs to the network, which then takes the waveform."""
+
+    def __init__(self, settings: RecognizerSettings, device: torch.device) -> None:
+        self.kind = "waveform" if settings.fine_tune else settings.features
+        self._settings, self._device, encoder = settings, device, settings.encoder
+        self._encoder = (
+            SpeechEncoder(encoder, device) if self.kind == "encoder" and encoder else None
+        )
+        self._window_seconds = encoder.window_seconds if encoder else _WINDOW_SECONDS
+
+    @property
+    def identity(self) -> dict[str, Any]:
+        """All that the frames depend on, the audio aside."""
+        return self._encoder.settings.model_dump() if self._encoder else {"features": self.kind}
+
+    def __call__(self, speech: torch.Tensor) -> torch.Tensor:
+        """From (batch, time) at 16 kHz. Differentiable, eGeMAPS aside."""
+        if self._encoder:
+            return halve_frame_rate(self._encoder(speech))
+        return _FRAMES[self.kind](normalise_level(speech.to(self._device)))[:, None]
+
+    def windows(self, speech: torch.Tensor) -> Iterator[torch.Tensor]:
+        """The same in equal pieces, about as long as what the model learned from."""
+        if self._encoder:
+            yield from map(halve_frame_rate, self._encoder.windows(speech))
+        else:
+            count = math.ceil(speech.shape[-1] / SPEECH_RATE / self._window_seconds)
+            yield from self(speech).tensor_split(count, dim=2)
+
+
+def _waveform(speech: torch.Tensor) -> torch.Tensor:
+    return speech.unfold(-1, STEP_SAMPLES, STEP_SAMPLES)
+
+
+def _mel(speech: torch.Tensor) -> torch.Tensor:
+    return log_mel(speech, MEL)[:, : speech.shape[-1] // STEP_SAMPLES]
+
+
+def _egemaps(speech: torch.Tensor) -> torch.Tensor:
+    """The 25 low-level descriptors, which the heads summarise for themselves."""
+    clips = speech.cpu().numpy().clip(-0.999, 0.999)  # openSMILE works in 16 bits
+    tracks = np.stack([_smile()(clip, SPEECH_RATE)[0].T for clip in clips])
+    frames = torch.from_numpy(np.nan_to_num(tracks)).to(speech.device)
+    return frames.unfold(1, _DESCRIPTORS_A_STEP, _DESCRIPTORS_A_STEP).mean(-1)
+
+
+@cache
+def _smile() -> Any:
+    try:
+        import opensmile
+    except ModuleNotFoundError as error:
+        raise EmoconvError(
+            "eGeMAPS needs openSMILE, whose licence is for research only: install emoconv[egemaps]"
+        ) from error
+    return opensmile.Smile("eGeMAPSv02", "lld")
+
+
+_FRAMES: dict[str, Callable[[torch.Tensor], torch.Tensor]] = {
+    "waveform": _waveform,
+    "mel": _mel,
+    "egemaps": _egemaps,
+}

@@ -1,0 +1,1 @@
+"""Training the recognizers: features through the cache, then the heads."""

@@ -1,0 +1,89 @@
+"""From a recognizer's recipe to its trained network."""
+
+from collections.abc import Sequence
+
+import torch
+
+from emoconv.corpora.manifest import Clip
+from emoconv.encoders.pretrained import load_config
+from emoconv.errors import EmoconvError
+from emoconv.recognition.config import RecognizerConfig
+from emoconv.recognition.network import RecognizerNetwork, whole_mask
+from emoconv.scale import DIMENSIONS
+from emoconv.training.loop import fit
+from emoconv.training.recognition.inputs import CachedInputs
+from emoconv.training.recognition.recipe import RecognizerRecipe
+from emoconv.training.recognition.task import RecognizerTask
+from emoconv.training.run import Run, Trained
+from emoconv.training.sampling import spread
+
+_MOST_DEV_CLIPS = 2000
+_STATISTICS_CLIPS = 500
+_STATISTICS_FRAMES = 500  # of each
+
+
+def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
+    train = [clip for clip in run.train if clip.arousal is not None]
+    dev = spread([clip for clip in run.dev if clip.arousal is not None], _MOST_DEV_CLIPS)
+    _check_labels(recipe, train)
+    inputs = CachedInputs(recipe, train, dev, run.accelerator)
+    sample = [
+        inputs.copies[0][clip]["states"][None, :, :_STATISTICS_FRAMES]
+        for clip in spread(train, _STATISTICS_CLIPS)
+    ]
+    config = RecognizerConfig(
+        **dict(recipe.model),
+        encoder_width=_width(recipe, sample[0]),
+        categories=tuple(
+            sorted({clip.emotion for clip in train if clip.emotion and recipe.categories})
+        ),
+        dimensions=tuple(
+            name
+            for name, weight in zip(DIMENSIONS, recipe.loss.weights, strict=True)
+            if weight and any(getattr(clip, name) for clip in train)
+        ),
+    )
+    network = RecognizerNetwork(config).to(run.accelerator.device)
+    _measure_frames(network, sample)
+    task = RecognizerTask(network, recipe, inputs, train, dev)
+    outcome = fit(task, recipe.train, run.stage("recognizer"), run.accelerator)
+    return Trained(config, network, train, {"recognizer": outcome})
+
+
+def _check_labels(recipe: RecognizerRecipe, train: Sequence[Clip]) -> None:
+    if len(train) < 2:
+        raise EmoconvError("data.manifest: a recognizer needs training clips with arousal labels")
+    if recipe.model.continuous and not all(clip.traces for clip in train):
+        raise EmoconvError(
+            "model.continuous: needs ratings over time, as recola and msp-conversation have"
+        )
+    fewest = {"none": 0, "student": 3}.get(recipe.loss.deviations, 1)
+    if fewest and not any(
+        (clip.traces if recipe.model.continuous else clip.arousal_deviation is not None)
+        and (clip.raters or 1) >= fewest
+        for clip in train
+    ):
+        raise EmoconvError(
+            f"loss.deviations: {recipe.loss.deviations} needs clips with their raters' deviation"
+            + (" and three or more raters" if fewest > 1 else "")
+        )
+    for name in recipe.model.classes:
+        if not any(getattr(clip, name) for clip in train):
+            raise EmoconvError(f"model.classes: no training clip has a label of {name}")
+
+
+def _width(recipe: RecognizerRecipe, features: torch.Tensor) -> int:
+    encoder = recipe.model.encoder
+    return int(load_config(encoder.name).hidden_size) if encoder else features.shape[-1]
+
+
+@torch.no_grad()
+def _measure_frames(network: RecognizerNetwork, sample: Sequence[torch.Tensor]) -> None:
+    """Set the mean and deviation that the heads' input is standardised with."""
+    network.eval()
+    moved = (features.to(network.mean.device) for features in sample)
+    frames = torch.cat([network.encode(each, whole_mask(each))[0] for each in moved], 1).float()
+    # A sample's place in its frame means nothing.
+    axes = (1, 2) if network.config.features == "waveform" else (1,)
+    network.mean.copy_(frames.mean(axes, keepdim=True))
+    network.deviation.copy_(frames.std(axes, keepdim=True) + 1e-3)
