@@ -15,13 +15,21 @@ _LONGEST_WAIT = timedelta(days=7)
 
 
 def pick_device(name: torch.device | str | None) -> torch.device:
-    """The CPU unless another device is asked for, which must then work."""
+    """Without a name, CUDA or Apple's GPU where there is one. It must then work."""
     try:
-        device = torch.device(name or "cpu")
+        device = torch.device(name or _best_device())
         torch.zeros(1, device=device).cpu()
     except (RuntimeError, AssertionError, ImportError) as error:  # as torch's backends variously do
-        raise EmoconvError(f"the device {name} cannot be used: {first_line(error)}") from error
+        raise EmoconvError(
+            f"the device {name or _best_device()} cannot be used: {first_line(error)}"
+        ) from error
     return device
+
+
+def _best_device() -> str:
+    if torch.cuda.is_available():
+        return "cuda"
+    return "mps" if torch.backends.mps.is_available() else "cpu"
 
 
 def join_processes(cpu: bool = False, mixed_precision: str | None = None) -> "Accelerator":

@@ -4,6 +4,7 @@ import hashlib
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
+from importlib.util import find_spec
 from pathlib import Path
 
 from emoconv.errors import EmoconvError
@@ -68,3 +69,11 @@ def text_digest(text: str) -> str:
 def same_file(first: Path, second: Path) -> bool:
     """True through links, and through letter case where the disk ignores it."""
     return first.exists() and second.exists() and first.samefile(second)
+
+
+def packaged_file(package: str, file: str, install: str) -> Path:
+    """A file that ships inside a package, found without importing the package."""
+    spec = find_spec(package)
+    if not spec or not spec.origin:
+        raise EmoconvError(f"the package {package} is not installed; {install}")
+    return Path(spec.origin).parent / file

@@ -18,11 +18,15 @@ from emoconv.audio.activity import normalise_level
 from emoconv.audio.bands import apply_band_gains, band_levels
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import FRAME_SAMPLES, Recording
-from emoconv.converters.base import Analysis, Request
+from emoconv.audio.tape import Tape
+from emoconv.converters.analysis import Analysis, Phrase
 from emoconv.converters.edit.marks import Marks, place_marks
-from emoconv.converters.edit.overlap_add import TimeMap, overlap_add
+from emoconv.converters.edit.overlap_add import overlap_add
 from emoconv.converters.naming import output_name
+from emoconv.converters.request import Rendered, Request
+from emoconv.converters.time_map import TimeMap
 from emoconv.corpora.manifest import Clip, read_manifests
+from emoconv.encoders.phrases import Span
 from emoconv.encoders.pitch import track_pitch
 from emoconv.metrics.sources import read_sources
 from emoconv.progress import progress
@@ -53,14 +57,14 @@ def corpus_slopes(clips: Sequence[Clip]) -> np.ndarray:
     return centred[:, 0] @ centred[:, 1:] / (centred[:, 0] @ centred[:, 0])
 
 
-def render(slopes: np.ndarray, recording: Recording, marks: Marks, request: Request) -> np.ndarray:
+def render(slopes: np.ndarray, marks: Marks, recording: Recording, request: Request) -> Rendered:
     change = slopes * (request.target_arousal - request.source_arousal)
     frames = np.ones(len(recording.speech) // FRAME_SAMPLES)
-    time_map = TimeMap(frames * np.exp(change[1]), recording.seconds)
+    time_map = TimeMap.stretched(frames * np.exp(change[1]), recording.seconds)
     rate = recording.sample_rate
     samples = overlap_add(recording.samples, rate, marks, frames * np.exp(change[0]), time_map)
     gains = torch.from_numpy(change[2:])[None, None]
-    return apply_band_gains(torch.from_numpy(samples).T, rate, gains).T.numpy()
+    return Rendered(apply_band_gains(torch.from_numpy(samples).T, rate, gains).T.numpy(), time_map)
 
 
 def main() -> None:
@@ -83,8 +87,10 @@ def main() -> None:
     for source in progress(read_sources(options.data, None, [options.output]), "converting"):
         recording = read_audio(source.clip.audio)
         marks = place_marks(recording.speech, track_pitch(recording.speech))
-        renderer = partial(render, slopes, recording, marks)
-        analysis = Analysis(recording, recognizer.recognize(recording).arousal, renderer)
+        heard, whole = recognizer.hear(recording.speech).arousal, Span(0, len(recording.samples))
+        analysis = Analysis(
+            Tape.of(recording), [Phrase(whole, heard, partial(render, slopes, marks))]
+        )
         for level in range(1, 8):
             path = options.output / output_name(source.stem, level)
             analysis.convert(level).save(path, options.overwrite)

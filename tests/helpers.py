@@ -5,9 +5,12 @@ import subprocess
 import sys
 from pathlib import Path
 
+import av
 import numpy as np
 import soundfile
 from scipy import signal
+
+from emoconv.encoders.pitch import track_pitch
 
 ROOT = Path(__file__).parent.parent
 RECIPES = ROOT / "recipes"
@@ -99,3 +102,24 @@ def miniature_recola(root):
                 comments="",
             )
     return root
+
+
+def write_by_ffmpeg(path, samples, rate, codec, video=False):
+    """(time,) into a container that libsndfile does not know."""
+    with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
+        picture = container.add_stream("mpeg4", 10, width=64, height=64) if video else None
+        if codec:
+            track = container.add_stream(codec, rate, layout="mono")
+            frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "fltp", "mono")
+            frame.rate, frame.pts = rate, 0
+            container.mux([*track.encode(frame), *track.encode(None)])
+        if picture:
+            container.mux(
+                [*picture.encode(av.VideoFrame(64, 64, "yuv420p")), *picture.encode(None)]
+            )
+    return path
+
+
+def median_pitch(speech):
+    pitch = track_pitch(speech)
+    return np.median(pitch[pitch > 0])

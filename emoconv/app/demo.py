@@ -1,7 +1,6 @@
 """Starting the demo, safely whatever the environment asks of Gradio."""
 
 import os
-import signal
 import tempfile
 import time
 from collections.abc import Sequence
@@ -29,7 +28,6 @@ def serve_demo(
     with listen(host, port) as claimed:
         port = claimed.getsockname()[1]
         converters = _converters(own_models, device)
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
     with tempfile.TemporaryDirectory(prefix="emoconv-demo-") as name:
         folder = Path(name).resolve()
         # Gradio reads these as it is imported. It serves its folder, so that must be ours alone.

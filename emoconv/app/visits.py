@@ -12,7 +12,8 @@ from pathlib import Path
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import Recording
 from emoconv.audio.writing import write_audio
-from emoconv.converters.base import Analysis, Conversion, Converter
+from emoconv.converters.analysis import Analysis, Conversion
+from emoconv.converters.base import Converter
 from emoconv.converters.naming import output_name
 from emoconv.errors import EmoconvError
 from emoconv.figures import save_figure, spectrograms

@@ -7,8 +7,8 @@ from emoconv.audio.recording import FRAME_SAMPLES
 
 _WORKING_RMS = 0.1
 _HEADROOM = 0.5
-_SILENCE_DB = 45.0
-_MARGIN_FRAMES = 10
+SILENCE_DB = 45.0
+MARGIN_FRAMES = 10
 
 
 def frame_power(speech: torch.Tensor) -> torch.Tensor:
@@ -22,10 +22,13 @@ def active_power(power: torch.Tensor) -> torch.Tensor:
     return (power * weight).sum(-1, keepdim=True) / weight.sum(-1, keepdim=True)
 
 
+def within_range(power: torch.Tensor, range_db: float) -> torch.Tensor:
+    return power >= active_power(power) * 10 ** (-range_db / 10)
+
+
 def active_frames(speech: torch.Tensor, range_db: float) -> torch.Tensor:
     """(time,) at 16 kHz -> (time // 320,): 1 within `range_db` of the active power, else 0."""
-    power = frame_power(speech)
-    return (power >= active_power(power) * 10 ** (-range_db / 10)).float()
+    return within_range(frame_power(speech), range_db).float()
 
 
 def normalise_level(speech: torch.Tensor) -> torch.Tensor:
@@ -40,7 +43,7 @@ def levelled(speech: np.ndarray) -> torch.Tensor:
 
 def without_silence(speech: np.ndarray) -> np.ndarray:
     """(time,) at 16 kHz without what is 45 dB under the speech and over 0.2 s away from it."""
-    active = active_frames(torch.from_numpy(speech), _SILENCE_DB)
-    kept = torch.max_pool1d(active[None], 2 * _MARGIN_FRAMES + 1, 1, _MARGIN_FRAMES)[0] > 0
+    active = active_frames(torch.from_numpy(speech), SILENCE_DB)
+    kept = torch.max_pool1d(active[None], 2 * MARGIN_FRAMES + 1, 1, MARGIN_FRAMES)[0] > 0
     frames = speech[: len(active) * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES)
     return frames[kept.numpy()].reshape(-1)

@@ -30,10 +30,7 @@ def loudness(samples: np.ndarray, rate: int) -> float:
 
 def match_loudness(samples: np.ndarray, source: Recording) -> np.ndarray:
     """(time, channels) as loud as `source`, with no sample above `CEILING`."""
-    rate = source.sample_rate
-    # A float file may lie above full scale, where no output can follow it.
-    excess = max(float(np.abs(source.samples).max()), 1.0)
-    return at_loudness(samples, rate, loudness(source.samples, rate) - 20 * np.log10(excess))
+    return at_loudness(samples, source.sample_rate, loudness(source.samples, source.sample_rate))
 
 
 def at_loudness(samples: np.ndarray, rate: int, wanted: float) -> np.ndarray:

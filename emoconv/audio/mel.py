@@ -1,8 +1,11 @@
 """Log-mel spectrograms: Slaney's filters on the magnitude of centred Hann windows."""
 
+import math
 from functools import cache
 
+import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 
 from emoconv.audio.recording import SPEECH_RATE
@@ -21,11 +24,18 @@ class Mel(Settings):
 @cache
 def mel_filters(mel: Mel, device: torch.device) -> torch.Tensor:
     """(bins, bands)."""
-    from transformers.audio_utils import mel_filter_bank
+    ends = [_to_mels(hertz) for hertz in (mel.lowest_hz, mel.highest_hz)]
+    mels = np.linspace(ends[0], ends[1], mel.bands + 2)
+    edges = np.where(mels < 15, mels * 200 / 3, 1000 * 6.4 ** ((mels - 15) / 27))
+    hertz = np.fft.rfftfreq(mel.fft_size, 1 / SPEECH_RATE)
+    corners = sliding_window_view(edges, 3)
+    filters = [np.interp(hertz, each, [0, 2 / (each[2] - each[0]), 0]) for each in corners]
+    return torch.from_numpy(np.stack(filters, axis=1)).float().to(device)
 
-    bins, limits = mel.fft_size // 2 + 1, (mel.lowest_hz, mel.highest_hz)
-    filters = mel_filter_bank(bins, mel.bands, *limits, SPEECH_RATE, "slaney", "slaney")
-    return torch.from_numpy(filters).float().to(device)
+
+def _to_mels(hertz: float) -> float:
+    """Slaney's scale: linear up to 1 kHz, and logarithmic above."""
+    return hertz * 3 / 200 if hertz < 1000 else 15 + 27 * math.log(hertz / 1000, 6.4)
 
 
 def spectrum(speech: torch.Tensor, mel: Mel) -> torch.Tensor:

@@ -14,7 +14,8 @@ FRAME_SAMPLES = 320  # one encoder frame at SPEECH_RATE
 FRAME_SECONDS = FRAME_SAMPLES / SPEECH_RATE
 
 SHORTEST_SECONDS = 0.1
-LONGEST_SECONDS = 30 * 60
+LONGEST_SECONDS = 4 * 3600
+LONGEST_IN_MEMORY_SECONDS = 30 * 60  # for what takes a clip whole, as training does
 LOWEST_RATE = 4_000
 SILENT_PEAK = 1e-4  # -80 dBFS: about three steps of 16-bit dither
 
@@ -70,8 +71,8 @@ def check_extent(
         )
 
 
-def check_audible(samples: np.ndarray, name: str) -> None:
-    swing = np.ptp(samples, axis=0).max()
+def check_audible(swing: float, name: str) -> None:
+    """`swing` is from the lowest sample to the highest, in the channel where that is furthest."""
     if not np.isfinite(swing):
         raise EmoconvError(f"{name}: holds samples that are not finite numbers")
     if swing < 2 * SILENT_PEAK:
@@ -93,5 +94,5 @@ def from_array(samples: Any, sample_rate: int) -> Recording:
     elif array.shape[0] < array.shape[1]:
         array = array.T
     check_extent(len(array) if array.size else 0, sample_rate, name)
-    check_audible(array, name)
+    check_audible(np.ptp(array, axis=0).max(), name)
     return Recording(np.ascontiguousarray(array, dtype=np.float32), int(sample_rate), bits=24)

@@ -3,6 +3,7 @@
 import argparse
 import io
 import logging
+import signal
 import sys
 from collections.abc import Sequence
 from typing import NoReturn
@@ -69,6 +70,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     handler.setFormatter(_Formatter())
     log.handlers, log.propagate = [handler], False
     log.setLevel(logging.INFO)
+    # So that a job that is told to stop clears up as it does after Ctrl-C.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         return int(options.run(options))
     except (EmoconvError, OSError) as error:

@@ -5,12 +5,21 @@ import math
 from pathlib import Path
 
 import emoconv
-from emoconv.cli.outputs import plan_outputs
+from emoconv.cli.outputs import plan_outputs, time_map_path
 from emoconv.cli.shared import Failures, add_device, levels, printable
+from emoconv.curve import Curve, check_curve
 from emoconv.errors import EmoconvError
+from emoconv.files import write_text
 from emoconv.progress import progress
 from emoconv.scale import clamp_level
 from emoconv.store import DEFAULT_CONVERTER
+
+
+def _curve(text: str) -> Curve:
+    try:
+        return check_curve(text)
+    except EmoconvError as error:
+        raise argparse.ArgumentTypeError(str(error)) from None
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -21,6 +30,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     target.add_argument("--shift", type=float, help="levels up or down from its own: +1.5")
     target.add_argument("--like", type=Path, metavar="FILE", help="the arousal of this recording")
+    target.add_argument(
+        "--curve", type=_curve, metavar="POINTS", help="seconds:level points: 0:2,3.5:6"
+    )
     parser.add_argument(
         "-o",
         "--output",
@@ -32,11 +44,18 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_device(parser)
     parser.add_argument("--seed", type=int, default=0, help="for converters that draw at random")
     parser.add_argument("--keep-duration", action="store_true", help="leave the timing as it is")
-    parser.add_argument("--overwrite", action="store_true", help="replace existing outputs")
+    parser.add_argument(
+        "--time-map", action="store_true", help="write old and new times beside each output"
+    )
+    existing = parser.add_mutually_exclusive_group()
+    existing.add_argument("--overwrite", action="store_true", help="replace existing outputs")
+    existing.add_argument(
+        "--skip-existing", action="store_true", help="leave them, and do the rest"
+    )
 
 
 def run(options: argparse.Namespace) -> int:
-    from emoconv.audio.reading import read_audio
+    from emoconv.audio.reading import read_audio, read_tape
 
     if options.shift is not None and not math.isfinite(options.shift):
         raise EmoconvError(f"--shift: {options.shift} is not a number of levels")
@@ -46,7 +65,7 @@ def run(options: argparse.Namespace) -> int:
     converter, liked = None, None
     for source, outputs in progress(jobs.items(), "converting", disable=len(jobs) == 1):
         try:
-            recording = read_audio(source)
+            tape = read_tape(source)
         except EmoconvError as error:
             failures.add(error)
             continue
@@ -54,11 +73,20 @@ def run(options: argparse.Namespace) -> int:
             converter = emoconv.load_converter(options.model, options.device)
             if reference:
                 liked = clamp_level(converter.recognizer.recognize(reference).arousal)
-        analysis = converter.analyse(recording)
+        analysis = converter.analyse(tape)
         for level, path in outputs:
-            target = level or liked or analysis.shifted(options.shift)
             with failures.noted():
-                result = analysis.convert(target, options.keep_duration, options.seed, reference)
+                result = analysis.convert(
+                    level or liked,
+                    options.keep_duration,
+                    options.seed,
+                    reference,
+                    shift=options.shift,
+                    curve=options.curve,
+                )
+                if options.time_map:  # first, as the audio marks an output as done
+                    write_text(time_map_path(path), result.time_map.as_csv())
                 result.save(path, options.overwrite)
-                print(f"{printable(str(path))}: arousal {analysis.arousal:.1f} -> {target:.1f}")
+                change = f"{result.source_arousal:.1f} -> {result.target_arousal:.1f}"
+                print(f"{printable(str(path))}: arousal {change}", flush=True)
     return failures.exit_status

@@ -55,7 +55,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add(
         "--cache", type=Path, metavar="FOLDER", help="to share between reports (default: inside it)"
     )
-    add_device(parser, default="a GPU if there is one")
+    add_device(parser)
     add("--seed", type=int, help="for converters that draw at random")
     add("--overwrite", action="store_true", help="replace a report on other data or systems")
 

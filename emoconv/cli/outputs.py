@@ -13,8 +13,12 @@ from emoconv.files import refuse_existing
 
 
 class Output(NamedTuple):
-    level: float | None  # None for --shift and --like
+    level: float | None  # None for --shift, --like and --curve
     path: Path
+
+
+def time_map_path(output: Path) -> Path:
+    return output.with_name(f"{output.name}.times.csv")
 
 
 def plan_outputs(options: argparse.Namespace, failures: Failures) -> dict[Path, list[Output]]:
@@ -43,7 +47,13 @@ def plan_outputs(options: argparse.Namespace, failures: Failures) -> dict[Path, 
                         f"{source}: another input would also become {output.path}; "
                         "give the folder that holds them both"
                     )
+                if options.skip_existing and output.path.is_file():
+                    continue
                 refuse_existing(output.path, options.overwrite)
+                if options.time_map:  # a map without its audio is what an interruption leaves
+                    refuse_existing(
+                        time_map_path(output.path), options.overwrite or options.skip_existing
+                    )
                 jobs.setdefault(source, []).append(output)
     return jobs
 

@@ -16,7 +16,7 @@ from emoconv.spreadsheet import csv_text
 from emoconv.store import DEFAULT_RECOGNIZER
 
 if TYPE_CHECKING:
-    from emoconv.recognition.recognizer import Moment, Recognition
+    from emoconv.recognition.result import Moment, Recognition
 
 _PLOT_FORMATS = (".png", ".svg", ".pdf")
 _MOST_PLOTTED = 12
@@ -37,7 +37,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from emoconv.audio.reading import read_audio
+    from emoconv.audio.reading import read_tape
 
     failures, recognizer, results = Failures(), None, list[Result]()
     inputs = find_inputs(options.inputs, failures)
@@ -45,13 +45,13 @@ def run(options: argparse.Namespace) -> int:
         _check_plot(options, len(inputs))
     for path, _ in progress(inputs, "recognizing", disable=len(inputs) == 1):
         try:
-            recording = read_audio(path)
+            tape = read_tape(path)
         except EmoconvError as error:
             failures.add(error)
             continue
         recognizer = recognizer or emoconv.load_recognizer(options.model, options.device)
-        moments = recognizer.timeline(recording) if options.timeline or options.plot else []
-        results.append((path, recognizer.recognize(recording), moments))
+        moments = recognizer.timeline(tape) if options.timeline or options.plot else []
+        results.append((path, recognizer.recognize(tape), moments))
     _print(results if options.timeline else [(*each[:2], []) for each in results], options.format)
     if options.plot and results:
         from emoconv.figures import save_figure
@@ -88,7 +88,7 @@ def _print(results: list[Result], form: str) -> None:
 
 
 def _fields(heard: "Recognition") -> Fields:
-    from emoconv.recognition.recognizer import most_likely
+    from emoconv.recognition.result import most_likely
 
     def rounded(values: dict[str, Any]) -> Fields:
         return {name: value and round(value, 3) for name, value in values.items()}

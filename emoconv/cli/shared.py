@@ -74,8 +74,10 @@ def add_address(parser: argparse.ArgumentParser, port: int) -> None:
     )
 
 
-def add_device(parser: argparse.ArgumentParser, default: str = "cpu") -> None:
-    parser.add_argument("--device", help=f"such as cpu, cuda or cuda:1 (default: {default})")
+def add_device(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--device", help="cpu, cuda, cuda:1 or mps (default: a GPU if there is one)"
+    )
 
 
 @contextmanager

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
 from scipy.ndimage import gaussian_filter1d
 from torch import nn
@@ -16,7 +17,8 @@ from emoconv.encoders.units import deduplicate
 from emoconv.settings import Settings
 
 _SMOOTHING_FRAMES = 4.0
-_PHRASE_FRAMES = 75.0  # the range widens round a running mean, so turn-takers keep their own
+_SETTLING_FRAMES = 25
+_REGISTER_FRAMES = 60  # voiced ones to either side
 _FURTHEST_EXCURSION = 0.5  # log hertz; beyond it lie creak and the tracker's errors
 _RISE_LIMITS = np.log([0.55, 1.8])
 
@@ -77,12 +79,12 @@ class ProsodyNetwork(nn.Module):
         """(frames,) log hertz to add to the recording's own pitch."""
         assert self.pitch
         predicted = self.pitch(*self._inputs(parts.units, parts.speaker, (source, target)))
-        rise = predicted.contour.diff(dim=0)[0].double().cpu().numpy()
+        rise = predicted.contour.diff(dim=0)[0].cpu().double().numpy()
         widening = np.expm1(shares.pitch_range * float(predicted.log_spread.diff()))
         log_pitch, voiced = log_pitch_of_frames(parts.pitch, len(parts.units))
-        excursion = log_pitch - _voiced_mean(log_pitch, voiced, _PHRASE_FRAMES)
+        excursion = log_pitch - _register(log_pitch, voiced)
         excursion = excursion.clip(-_FURTHEST_EXCURSION, _FURTHEST_EXCURSION)
-        rise = shares.pitch * rise + widening * excursion
+        rise = _settled_at_cuts(shares.pitch * rise + widening * excursion, voiced)
         rise = np.maximum(rise, np.minimum(np.log(LOWEST_HZ) - log_pitch, 0))
         return _voiced_mean(rise, voiced, _SMOOTHING_FRAMES).clip(*_RISE_LIMITS)
 
@@ -94,6 +96,25 @@ class ProsodyNetwork(nn.Module):
             self.standard_speaker(speaker).expand(len(levels), -1),
             torch.tensor(levels, dtype=torch.float32, device=self.device),
         )
+
+
+def _register(log_pitch: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """What the range widens round: a running median, so that turn-takers each keep their own."""
+    if not len(places := np.flatnonzero(voiced)):
+        return log_pitch
+    padded = np.pad(log_pitch[places], _REGISTER_FRAMES, mode="symmetric")
+    medians = np.median(sliding_window_view(padded, 2 * _REGISTER_FRAMES + 1), axis=1)
+    return np.interp(np.arange(len(log_pitch)), places, medians)
+
+
+def _settled_at_cuts(rise: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """A phrase that is cut in mid-voice meets its neighbour at its mean rise, without a jump."""
+    cuts = [end for end, own in ((0, voiced[:3]), (len(rise) - 1, voiced[-3:])) if own.all()]
+    if not cuts:
+        return rise
+    distance = np.abs(np.arange(len(rise))[:, None] - cuts).min(axis=1)
+    mean = rise[voiced].mean()
+    return mean + (rise - mean) * np.minimum(distance / _SETTLING_FRAMES, 1)
 
 
 def _voiced_mean(values: np.ndarray, voiced: np.ndarray, frames: float) -> np.ndarray:

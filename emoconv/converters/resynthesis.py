@@ -5,23 +5,38 @@ from collections.abc import Callable
 import numpy as np
 import torch
 
-from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE, Recording, resample
-from emoconv.converters.base import Request
+from emoconv.audio.recording import (
+    FRAME_SAMPLES,
+    FRAME_SECONDS,
+    SPEECH_RATE,
+    Recording,
+    mix_down,
+    resample,
+)
 from emoconv.converters.duration import whole_frames
+from emoconv.converters.edit.marks import place_marks
+from emoconv.converters.edit.overlap_add import overlap_add
 from emoconv.converters.prosody import Parts, ProsodyNetwork
+from emoconv.converters.request import Rendered, Request
+from emoconv.converters.time_map import TimeMap
 from emoconv.encoders.pitch import PITCH_HOP
 from emoconv.encoders.units import deduplicate
 
 HOPS_A_FRAME = FRAME_SAMPLES // PITCH_HOP
+HOP_SECONDS = PITCH_HOP / SPEECH_RATE
 PIECE_FRAMES = 512
+_MAP_HOPS = 5
 
 
 def source_hops(prosody: ProsodyNetwork, parts: Parts, request: Request) -> np.ndarray:
     """For each 10 ms of the result, the 10 ms of the source at the same place in the same unit."""
     durations = new_durations = deduplicate(parts.units.cpu())[1]
     if prosody.durations and not request.keep_duration:
-        predicted = prosody.log_durations(parts, request.target_arousal)[0]
-        new_durations = whole_frames(prosody.durations.frames(predicted))
+        middles = (durations.cumsum(0) - durations / 2).numpy() * FRAME_SECONDS
+        predicted = request.blend(
+            lambda level: prosody.log_durations(parts, level)[0].numpy(), middles.take
+        )
+        new_durations = whole_frames(prosody.durations.frames(torch.from_numpy(predicted)))
     edges, new_edges = (
         HOPS_A_FRAME * np.cumsum([0, *each.tolist()]) for each in (durations, new_durations)
     )
@@ -48,10 +63,40 @@ def in_pieces(
     return torch.cat(pieces, dim=1)
 
 
-def shaped_like(recording: Recording, speech: torch.Tensor, same_length: bool) -> np.ndarray:
-    """From (time,) at 16 kHz to (time, channels) at the recording's rate."""
-    samples = resample(speech.cpu().numpy(), SPEECH_RATE, recording.sample_rate)
-    length, channels = recording.samples.shape
-    if same_length:
-        samples = np.pad(samples[:length], (0, max(length - len(samples), 0)))
-    return np.repeat(samples[:, None], channels, axis=1)
+def hop_map(hops: np.ndarray) -> TimeMap:
+    places = np.arange(0, len(hops) - HOPS_A_FRAME, _MAP_HOPS)
+    return TimeMap(hops[places] * HOP_SECONDS, places * HOP_SECONDS)
+
+
+def shaped_like(source: Recording, speech: torch.Tensor, hops: np.ndarray | None) -> Rendered:
+    """From (time,) at 16 kHz to the source's rate and channels; without `hops`, its length too."""
+    rate, length = source.sample_rate, len(source.samples)
+    mono, time_map = (
+        resample(speech.cpu().numpy(), SPEECH_RATE, rate),
+        TimeMap.unchanged(source.seconds),
+    )
+    if hops is None:
+        mono = np.pad(mono[:length], (0, max(length - len(mono), 0)))
+    else:
+        inner = hop_map(hops)
+        time_map = TimeMap(
+            np.append(inner.source, source.seconds), np.append(inner.result, len(mono) / rate)
+        )
+    # Each channel gets as much of the voice as it had, so that a dead or inverted one stays so.
+    centred = source.samples - source.samples.mean(axis=0)
+    mixed = mix_down(centred)
+    shares = mixed @ centred / (mixed @ mixed + 1e-20)
+    samples = mono[:, None] * shares * (source.speech.std() / (mono.std() + 1e-20))
+    if rate > SPEECH_RATE:
+        samples += _highs(source, centred, time_map)
+    return Rendered(samples, time_map)
+
+
+def _highs(source: Recording, centred: np.ndarray, time_map: TimeMap) -> np.ndarray:
+    """What the source has above 8 kHz, which no generator here makes, in the new timing."""
+    rate = source.sample_rate
+    lows = resample(
+        resample(np.pad(centred, ((0, 16), (0, 0))), rate, SPEECH_RATE), SPEECH_RATE, rate
+    )
+    marks = place_marks(source.speech, np.zeros(0))
+    return overlap_add(centred - lows[: len(centred)], rate, marks, np.ones(1), time_map)

@@ -1,7 +1,8 @@
 """Loading transformers checkpoints from a folder, the local cache or the hub."""
 
+import json
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
@@ -9,7 +10,7 @@ import torch
 from pydantic import AfterValidator
 
 from emoconv.errors import EmoconvError, first_line
-from emoconv.files import file_digest, text_digest
+from emoconv.files import file_digest, read_text, text_digest
 
 Loaded = TypeVar("Loaded")
 
@@ -55,6 +56,28 @@ def fetch(load: Callable[..., Loaded], name: str, **options: Any) -> Loaded:
             ) from error
 
 
+def cached_file(name: str, file: str) -> Path | None:
+    """A checkpoint's file, if it is on this machine already."""
+    from huggingface_hub import try_to_load_from_cache
+
+    if Path(name).is_absolute():
+        return Path(name, file) if Path(name, file).is_file() else None
+    try:
+        found = try_to_load_from_cache(name, file)
+    except ValueError:  # not a hub id, which loading will say
+        return None
+    return Path(found) if isinstance(found, str) else None
+
+
+def config_fields(name: str) -> dict[str, Any]:
+    """A cached Whisper's are read without importing transformers, which takes seconds."""
+    with suppress(ValueError):
+        path = cached_file(name, "config.json")
+        if path and (fields := json.loads(read_text(path))).get("model_type") == "whisper":
+            return dict(fields)
+    return dict(load_config(name).to_dict())
+
+
 def load_config(name: str) -> Any:
     from transformers import AutoConfig
 
@@ -74,9 +97,7 @@ def load_frozen(model_class: Any, name: str, **options: Any) -> Any:
 
 def checkpoint_version(name: str) -> str:
     """A hub model's commit, or the digest of a folder's files. Call it once it is loaded."""
-    from huggingface_hub import try_to_load_from_cache
-
     if Path(name).is_dir():
         files = sorted(path for path in Path(name).iterdir() if path.is_file())
         return text_digest("".join(map(file_digest, files)))
-    return Path(str(try_to_load_from_cache(name, "config.json"))).parent.name
+    return Path(str(cached_file(name, "config.json"))).parent.name

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from functools import cache
 from typing import Any, Self
 
@@ -12,13 +14,21 @@ from torch.nn import functional as F
 from torch.nn.utils import parametrize
 
 from emoconv.audio.activity import normalise_level
-from emoconv.audio.mel import Mel, mel_filters
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_RATE
-from emoconv.encoders.pretrained import CheckpointName, fetch, load_config, load_frozen
+from emoconv.encoders.pretrained import (
+    CheckpointName,
+    config_fields,
+    fetch,
+    load_config,
+    load_frozen,
+)
+from emoconv.encoders.whisper import Whisper
 from emoconv.errors import EmoconvError
 from emoconv.settings import Settings
 
 Backbone = Callable[[torch.Tensor], list[torch.Tensor]]
+_Pass = tuple[str, torch.Tensor, list[torch.Tensor]]  # a checkpoint, its input and its states
+_shared_passes: ContextVar[list[_Pass] | None] = ContextVar("shared_passes", default=None)
 
 
 class EncoderSettings(Settings):
@@ -49,8 +59,29 @@ class SpeechEncoder:
         count = math.ceil(frames / int(self.settings.window_seconds / FRAME_SECONDS))
         for index in range(count):
             start, end = index * frames // count, (index + 1) * frames // count
-            states = self._backbone(speech[:, start * FRAME_SAMPLES : end * FRAME_SAMPLES])
+            states = self._states(speech[:, start * FRAME_SAMPLES : end * FRAME_SAMPLES])
             yield torch.stack([states[layer] for layer in self.settings.layers], dim=1)
+
+    def _states(self, window: torch.Tensor) -> list[torch.Tensor]:
+        passes = _shared_passes.get()
+        for name, heard, states in passes or ():
+            deep_enough = len(states) > max(self.settings.layers)
+            if name == self.settings.name and deep_enough and torch.equal(heard, window):
+                return states
+        states = self._backbone(window)
+        if passes is not None:
+            passes.append((self.settings.name, window, states))
+        return states
+
+
+@contextmanager
+def sharing_passes() -> Iterator[None]:
+    """Within it, encoders of one checkpoint hear the same samples only once between them."""
+    token = _shared_passes.set([])
+    try:
+        yield
+    finally:
+        _shared_passes.reset(token)
 
 
 class TunableEncoder(torch.nn.Module):
@@ -80,56 +111,15 @@ def _load_backbone(name: str, depth: int, device: torch.device) -> tuple[Backbon
     return backbone.to(device), width
 
 
-def _new_backbone(name: str, depth: int) -> tuple["_Whisper | _Wav2Vec2", int]:
-    config = load_config(name)
-    if config.model_type not in ("whisper", "hubert", "wavlm", "wav2vec2"):
-        raise EmoconvError(
-            f"{name} is a {config.model_type} model, not Whisper, HuBERT, WavLM or wav2vec2"
-        )
-    if depth > config.num_hidden_layers:
-        raise EmoconvError(f"{name} has no layer {depth}; its last is {config.num_hidden_layers}")
-    family = _Whisper if config.model_type == "whisper" else _Wav2Vec2
-    return family(name, config, depth), config.hidden_size
-
-
-class _Whisper(torch.nn.Module):
-    """Runs on the real frames alone, where transformers insists on 30 s of padding."""
-
-    filters: torch.Tensor
-
-    def __init__(self, name: str, config: Any, depth: int) -> None:
-        from transformers import WhisperModel
-
-        super().__init__()
-        self.complete = depth == config.encoder_layers
-        self.encoder = load_frozen(
-            WhisperModel, name, encoder_layers=depth, decoder_layers=0
-        ).encoder
-        mel = Mel(fft_size=400, hop=160, bands=config.num_mel_bins)
-        self.register_buffer("filters", mel_filters(mel, torch.device("cpu")).T)
-
-    @property
-    def transformer_layers(self) -> Any:
-        return self.encoder.layers
-
-    def log_mel(self, speech: torch.Tensor) -> torch.Tensor:
-        """(batch, time) -> (batch, bands, time // 160), as Whisper's feature extractor."""
-        with torch.autocast(speech.device.type, enabled=False):
-            window = torch.hann_window(400, device=speech.device)
-            spectrum = torch.stft(speech, 400, 160, window=window, return_complex=True)[..., :-1]
-            power = spectrum.real.square() + spectrum.imag.square()
-            mel = (self.filters @ power).clamp(min=1e-10).log10()
-            return (torch.maximum(mel, mel.amax((1, 2), keepdim=True) - 8) + 4) / 4
-
-    def forward(self, speech: torch.Tensor) -> list[torch.Tensor]:
-        encoder = self.encoder
-        frames = F.gelu(encoder.conv2(F.gelu(encoder.conv1(self.log_mel(speech))))).transpose(1, 2)
-        states = [frames + encoder.embed_positions.weight[: frames.shape[1]]]
-        for layer in encoder.layers:
-            states.append(layer(states[-1], None))
-        if self.complete:
-            states[-1] = encoder.layer_norm(states[-1])
-        return states
+def _new_backbone(name: str, depth: int) -> tuple["Whisper | _Wav2Vec2", int]:
+    fields = config_fields(name)
+    if (kind := fields["model_type"]) not in ("whisper", "hubert", "wavlm", "wav2vec2"):
+        raise EmoconvError(f"{name} is a {kind} model, not Whisper, HuBERT, WavLM or wav2vec2")
+    if depth > (last := fields["encoder_layers" if kind == "whisper" else "num_hidden_layers"]):
+        raise EmoconvError(f"{name} has no layer {depth}; its last is {last}")
+    if kind == "whisper":
+        return Whisper(name, fields, depth), fields["d_model"]
+    return _Wav2Vec2(name, load_config(name), depth), fields["hidden_size"]
 
 
 class _Wav2Vec2(torch.nn.Module):

@@ -12,7 +12,8 @@ from torch import nn
 from emoconv.encoders.pretrained import load_frozen
 from emoconv.encoders.speech import equal_windows, standardise
 from emoconv.files import read_text
-from emoconv.recognition.recognizer import BaseRecognizer, Recognition
+from emoconv.recognition.recognizer import BaseRecognizer
+from emoconv.recognition.result import Recognition
 from emoconv.scale import LOWEST, SPAN
 from emoconv.store import CONFIG
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree as xml
 
-from emoconv.recognition.recognizer import Moment, Recognition
+from emoconv.recognition.result import Moment, Recognition
 from emoconv.scale import LOWEST, SPAN
 
 _NAMESPACE = "http://www.w3.org/2009/10/emotionml"

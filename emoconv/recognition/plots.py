@@ -10,7 +10,7 @@ from matplotlib.ticker import MaxNLocator
 from emoconv.figures import literal
 from emoconv.recognition.explanation import Dream, band_hertz
 from emoconv.recognition.features import STEP_SECONDS
-from emoconv.recognition.recognizer import Moment
+from emoconv.recognition.result import Moment
 from emoconv.scale import DIMENSIONS, HIGHEST, LOWEST
 
 _HERTZ_TICKS = (250, 500, 1000, 2000, 4000)

@@ -2,57 +2,34 @@
 
 import os
 from abc import ABC, abstractmethod
+from collections import Counter
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import torch
 
 from emoconv.audio.activity import active_frames, without_silence
-from emoconv.audio.reading import as_recording
-from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
+from emoconv.audio.reading import as_tape
+from emoconv.audio.recording import FRAME_SAMPLES
+from emoconv.audio.tape import Tape
 from emoconv.devices import pick_device
+from emoconv.encoders.phrases import find_phrases
 from emoconv.encoders.transcriber import Transcriber
 from emoconv.errors import EmoconvError
+from emoconv.progress import progress
 from emoconv.recognition.config import RecognizerConfig, class_names
 from emoconv.recognition.features import STEP_SAMPLES, STEP_SECONDS, Representation
 from emoconv.recognition.network import RecognizerNetwork
+from emoconv.recognition.result import Moment, Recognition, mean_recognition
 from emoconv.scale import DIMENSIONS, clamp_level
 from emoconv.store import DEFAULT_RECOGNIZER, open_model
 
 _SPEECH_RANGE_DB = 30.0
-_LEAST_SPEECH_FRAMES = 5  # in a second of a timeline
+_LEAST_SPOKEN_SHARE = 0.45  # of a second in a timeline; a phrase's margin alone is less
+_CONTINUOUS_SECONDS = 300  # levelled together
 _STEPS_A_MOMENT = 5  # of a continuous model: 0.2 s
-
-
-@dataclass(frozen=True)
-class Recognition:
-    """Ratings on 1..7, None where the model had no such labels, and each category's probability."""
-
-    arousal: float
-    valence: float | None = None
-    dominance: float | None = None
-    categories: dict[str, float] = field(default_factory=dict)
-    # By dimension, where the model has them: how far listeners would scatter round the rating,
-    deviations: dict[str, float] = field(default_factory=dict)
-    # and the probability of each class that it is cut into.
-    classes: dict[str, dict[str, float]] = field(default_factory=dict)
-
-    @property
-    def emotion(self) -> str | None:
-        return most_likely(self.categories)
-
-
-def most_likely(chances: dict[str, float]) -> str | None:
-    return max(chances, key=chances.__getitem__, default=None)
-
-
-class Moment(NamedTuple):
-    start: float  # seconds
-    end: float
-    heard: Recognition
 
 
 class BaseRecognizer(ABC):
@@ -70,25 +47,38 @@ class BaseRecognizer(ABC):
     def embed(self, speech: np.ndarray) -> torch.Tensor:
         """(time,) at 16 kHz -> its emotion embedding (width,), on the CPU."""
 
-    def follow(self, speech: np.ndarray) -> Iterator[Moment]:
-        """Each second of (time,) that has speech, heard with a second on either side."""
-        spoken = active_frames(torch.from_numpy(speech), _SPEECH_RANGE_DB)
-        for second, frames in enumerate(spoken.split(SPEECH_RATE // FRAME_SAMPLES)):
-            if frames.sum() >= min(_LEAST_SPEECH_FRAMES, spoken.sum()):
-                around = speech[max(second - 1, 0) * SPEECH_RATE : (second + 2) * SPEECH_RATE]
-                yield Moment(second, min(second + 1, len(speech) / SPEECH_RATE), self.hear(around))
+    def follow(self, tape: Tape) -> Iterator[Moment]:
+        """Each second that has speech, heard with a second of its speech on either side."""
+        rate, spans = tape.sample_rate, find_phrases(tape)
+        spoken = Counter[int]()
+        for start, stop in spans:
+            for second in range(start // rate, -(-stop // rate)):
+                spoken[second] += min(stop, (second + 1) * rate) - max(start, second * rate)
+        enough = min(_LEAST_SPOKEN_SHARE * rate, max(spoken.values()))
+        starts, stops = np.array(spans).T
+        for second in progress(
+            [each for each in spoken if spoken[each] >= enough], "following", leave=False
+        ):
+            first = max((second - 1) * rate, starts[np.searchsorted(stops, second * rate, "right")])
+            last = min((second + 2) * rate, stops[np.searchsorted(starts, (second + 1) * rate) - 1])
+            heard = self.hear(tape.read(int(first), int(last)).speech)
+            yield Moment(second, min(second + 1, tape.seconds), heard)
 
     def recognize(
         self, source: Any, sample_rate: int | None = None, text: str | None = None
     ) -> Recognition:
-        """`source` is a path, or samples with their rate.
+        """The mean over the phrases of `source`: a path, or samples with their rate.
 
         `text` is for a model that reads the words too; without it, Whisper writes them down.
         """
-        return self.hear(as_recording(source, sample_rate).speech, text)
+        tape = as_tape(source, sample_rate)
+        spans = find_phrases(tape)
+        bar = progress(spans, "listening", unit="phrase", leave=False)
+        heard = [self.hear(tape.read(*span).speech, text) for span in bar]
+        return mean_recognition(heard, [stop - start for start, stop in spans])
 
     def timeline(self, source: Any, sample_rate: int | None = None) -> list[Moment]:
-        return list(self.follow(as_recording(source, sample_rate).speech))
+        return list(self.follow(as_tape(source, sample_rate)))
 
 
 class Recognizer(BaseRecognizer):
@@ -111,20 +101,22 @@ class Recognizer(BaseRecognizer):
         rate = partial(self._rate, tokens=self.tokens(speech, text))
         return self._named(self._mean_over_windows(speech, lambda each: rate(each).mean(0)))
 
-    def follow(self, speech: np.ndarray) -> Iterator[Moment]:
+    def follow(self, tape: Tape) -> Iterator[Moment]:
+        """A continuous model rates pauses too, as its listeners did."""
         if not self.config.continuous:
-            yield from super().follow(speech)
+            yield from super().follow(tape)
             return
-        rated = self.each_step(speech)
-        for step in range(0, len(rated), _STEPS_A_MOMENT):
-            own = rated[step : step + _STEPS_A_MOMENT]
-            start, end = (round(each * STEP_SECONDS, 2) for each in (step, step + len(own)))
-            yield Moment(start, end, self._named(own.mean(0).numpy()))
-
-    def each_step(self, speech: np.ndarray) -> torch.Tensor:
-        """(time,) -> (time // 640, outputs) of a continuous model."""
-        windows = self.features.windows(torch.from_numpy(speech)[None])
-        return torch.cat([self._rate(window).cpu() for window in windows])
+        for first in range(0, int(tape.seconds - STEP_SECONDS) + 1, _CONTINUOUS_SECONDS):
+            speech = torch.from_numpy(tape.between(first, first + _CONTINUOUS_SECONDS).speech)
+            rated = torch.cat(
+                [self._rate(each).cpu() for each in self.features.windows(speech[None])]
+            )
+            for step in range(0, len(rated), _STEPS_A_MOMENT):
+                own = rated[step : step + _STEPS_A_MOMENT]
+                start, end = (
+                    round(first + each * STEP_SECONDS, 2) for each in (step, step + len(own))
+                )
+                yield Moment(start, end, self._named(own.mean(0).numpy()))
 
     def tokens(self, speech: np.ndarray, text: str | None = None) -> torch.Tensor | None:
         """(1, length), if the model reads."""

@@ -5,19 +5,20 @@ output: runs/emotion-whisper
 data:
   manifest: [data/crema-d.jsonl, data/emodb.jsonl]
   corpus_weights: {emodb: 2}
-  balance: 0.3
+  balance: 0.7
 model:
-  encoder: {name: openai/whisper-base, layers: [1, 2, 3, 4, 5, 6], window_seconds: 5}
+  encoder: {name: openai/whisper-base, layers: [0, 1, 2, 3, 4], window_seconds: 5}
   uncertainty: predicted
 loss: {deviations: student, deviation_weight: 0.1, label_smoothing: 0.1}
-category_weight: 0.5
+category_weight: 1
 oversampling: 1
-augmentations: [reverberation, colour, noise, gain, codec]
+# CREMA-D's one noisy room makes a clean recording pass for a loud voice, unless some are dried.
+augmentations: [drying, speed, reverberation, colour, noise, gain, codec]
 augmented_copies: 2
 select_by: all
 train:
-  steps: 1500
+  steps: 1800
   batch_size: 48
   learning_rate: 0.0015
   weight_decay: 0.05
-  validate_every: 500
+  validate_every: 600

@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from emoconv.app import visits
 from emoconv.audio.reading import read_audio
-from emoconv.converters.base import ALTERED
+from emoconv.converters.analysis import ALTERED
 from emoconv.store import BUNDLED
 from tests.helpers import EXAMPLE, ROOT, voice, write
 

@@ -14,7 +14,8 @@ from tests.helpers import voice, write
 @pytest.mark.parametrize(("rate", "channels"), [(8_000, 1), (48_000, 2)])
 def test_every_format_keeps_rate_channels_and_sound(tmp_path, suffix, rate, channels):
     samples = np.tile(voice(rate=rate)[:, None], channels)
-    write_audio(tmp_path / f"a{suffix}", Recording(samples, rate))
+    write_audio(tmp_path / f"a{suffix}", Recording(samples, rate), "a tag")
+    assert soundfile.SoundFile(tmp_path / f"a{suffix}").comment == "a tag"
     read = read_audio(tmp_path / f"a{suffix}")
     assert (read.sample_rate, read.samples.shape) == (rate, samples.shape)
     assert np.corrcoef(read.samples[:, 0], samples[:, 0])[0, 1] > 0.95
@@ -52,7 +53,7 @@ def test_tensors_may_have_channels_first():
         (np.zeros(16_000), 16_000, "silent"),
         (np.full(16_000, np.nan), 16_000, "finite"),
         (voice()[:100], 16_000, "too short"),
-        (np.broadcast_to(0.0, 31 * 60 * 8_000), 8_000, "too long"),
+        (np.broadcast_to(0.0, 241 * 60 * 8_000), 8_000, "too long"),
     ],
 )
 def test_bad_samples_are_refused(samples, rate, cause):

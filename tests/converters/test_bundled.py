@@ -10,13 +10,7 @@ from hypothesis import strategies as st
 from emoconv import EmoconvError, load_converter, load_recognizer
 from emoconv.audio.loudness import loudness
 from emoconv.audio.reading import read_audio
-from emoconv.encoders.pitch import track_pitch
-from tests.helpers import EXAMPLE, OTHER_EXAMPLE, voice
-
-
-def median_pitch(recording):
-    pitch = track_pitch(recording.speech)
-    return np.median(pitch[pitch > 0])
+from tests.helpers import EXAMPLE, OTHER_EXAMPLE, median_pitch, voice
 
 
 @pytest.mark.parametrize("example", [EXAMPLE, OTHER_EXAMPLE])
@@ -26,7 +20,7 @@ def test_higher_levels_are_higher_faster_and_heard_so(model, example):
     results = [analysis.convert(level).recording for level in (1, 4, 7)]
     heard = [judge.recognize(result).arousal for result in results]
     assert np.diff(heard).min() > 0 and heard[2] - heard[0] > 1.5
-    assert np.diff([median_pitch(result) for result in results]).min() > 0
+    assert np.diff([median_pitch(result.speech) for result in results]).min() > 0
     assert np.diff([result.seconds for result in results]).max() < 0
 
 

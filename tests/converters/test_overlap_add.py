@@ -6,7 +6,8 @@ from hypothesis import strategies as st
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import Recording
 from emoconv.converters.edit.marks import place_marks
-from emoconv.converters.edit.overlap_add import TimeMap, overlap_add
+from emoconv.converters.edit.overlap_add import overlap_add
+from emoconv.converters.time_map import TimeMap
 from emoconv.encoders.pitch import track_pitch
 from tests.helpers import EXAMPLE, voice
 
@@ -14,7 +15,7 @@ from tests.helpers import EXAMPLE, voice
 def edited(recording, factor, stretch):
     marks = place_marks(recording.speech, track_pitch(recording.speech))
     frames = np.ones(len(recording.speech) // 320)
-    time_map = TimeMap(frames * stretch, recording.seconds)
+    time_map = TimeMap.stretched(frames * stretch, recording.seconds)
     samples = overlap_add(
         recording.samples, recording.sample_rate, marks, frames * factor, time_map
     )

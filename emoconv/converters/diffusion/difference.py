@@ -10,7 +10,6 @@ from emoconv.audio.recording import FRAME_SECONDS, SPEECH_RATE, Recording
 from emoconv.converters.edit.converter import apply_prosody, filtered
 from emoconv.converters.edit.filter_network import net_gains, prominence
 from emoconv.converters.edit.marks import Marks
-from emoconv.converters.edit.overlap_add import TimeMap
 from emoconv.converters.edit.prosody import ProsodyChange
 
 _DECIBELS_A_NEPER = 20 / np.log(10)
@@ -35,9 +34,7 @@ def render_difference(
 ) -> np.ndarray:
     """(time, channels). `difference` is (mel frames, bands) in the source's timing."""
     retimed, inputs = apply_prosody(recording, pitch, marks, change)
-    seconds = TimeMap(change.stretch, recording.seconds).to_source(
-        np.arange(len(inputs)) * FRAME_SECONDS
-    )
+    seconds = change.time_map(recording.seconds).to_source(np.arange(len(inputs)) * FRAME_SECONDS)
     gains = at_frames(
         band_gains(difference, mel), torch.from_numpy(seconds * SPEECH_RATE / mel.hop)
     )

@@ -7,6 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from emoconv.audio.recording import FRAME_SECONDS
 from emoconv.converters.edit.marks import Marks
+from emoconv.converters.time_map import TimeMap
 
 _PHASES = 32
 _TAPS = 16
@@ -20,21 +21,6 @@ def _fractional_delays() -> np.ndarray:
 
 
 _DELAYS = _fractional_delays()
-
-
-class TimeMap:
-    """Between the source's seconds and the result's, given each frame's stretch factor."""
-
-    def __init__(self, stretch: np.ndarray, seconds: float) -> None:
-        self._source = np.append(np.arange(len(stretch)) * FRAME_SECONDS, seconds)
-        self._result = np.append(0, np.cumsum(np.diff(self._source) * stretch))
-        self.seconds = float(self._result[-1])
-
-    def to_result(self, seconds: np.ndarray) -> np.ndarray:
-        return seconds + np.interp(seconds, self._source, self._result - self._source)
-
-    def to_source(self, seconds: np.ndarray) -> np.ndarray:
-        return seconds + np.interp(seconds, self._result, self._source - self._result)
 
 
 def overlap_add(

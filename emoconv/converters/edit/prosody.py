@@ -7,8 +7,9 @@ from scipy.ndimage import gaussian_filter1d
 
 from emoconv.audio.recording import FRAME_SECONDS
 from emoconv.converters.edit.network import Shares
-from emoconv.converters.edit.overlap_add import TimeMap
 from emoconv.converters.prosody import Parts, ProsodyNetwork
+from emoconv.converters.request import Request
+from emoconv.converters.time_map import TimeMap
 from emoconv.encoders.pitch import log_pitch_of_frames
 from emoconv.encoders.units import deduplicate
 
@@ -20,6 +21,9 @@ _STRETCH_LIMITS = np.log([0.6, 1.7])
 class ProsodyChange:
     pitch_factor: np.ndarray  # (frames,) of the source
     stretch: np.ndarray
+
+    def time_map(self, seconds: float) -> TimeMap:
+        return TimeMap.stretched(self.stretch, seconds)
 
     def pitch_after(
         self, pitch: np.ndarray, time_map: TimeMap, frames: int
@@ -39,3 +43,14 @@ def predict_change(
     smooth = gaussian_filter1d(shares.timing * slowing.numpy(), _TIMING_SMOOTHING_FRAMES)
     rise = network.pitch_rise(parts, shares, source, target)
     return ProsodyChange(np.exp(rise), np.exp(smooth.clip(*_STRETCH_LIMITS)))
+
+
+def requested_change(
+    network: ProsodyNetwork, shares: Shares, parts: Parts, request: Request
+) -> ProsodyChange:
+    def factors(level: float) -> np.ndarray:
+        change = predict_change(network, shares, parts, request.source_arousal, level)
+        return np.column_stack([change.pitch_factor, change.stretch])
+
+    pitch_factor, stretch = request.blend(factors, lambda frames: frames * FRAME_SECONDS).T
+    return ProsodyChange(pitch_factor, np.ones_like(stretch) if request.keep_duration else stretch)

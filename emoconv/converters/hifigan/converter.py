@@ -7,12 +7,12 @@ import numpy as np
 import torch
 
 from emoconv.audio.recording import Recording
-from emoconv.converters.base import Renderer, Request
 from emoconv.converters.hifigan.network import HifiganConfig, HifiganNetwork
 from emoconv.converters.hifigan.synthesis import synthesise
 from emoconv.converters.parts import PartsConverter
 from emoconv.converters.prosody import Parts
-from emoconv.converters.resynthesis import shaped_like
+from emoconv.converters.request import Rendered, Renderer, Request
+from emoconv.converters.resynthesis import shaped_like, source_hops
 from emoconv.store import StoredModel
 
 log = logging.getLogger(__name__)
@@ -36,12 +36,17 @@ class HifiganConverter(PartsConverter[HifiganNetwork]):
             content = synthesizer.embed(self._units(speech, self.network.codebook)[None])
         return self.parts(speech, content.units[0]), content.embedded[0]
 
-    def renderer(self, recording: Recording) -> Renderer:
-        return partial(self._render, recording, *self.split(recording.speech))
+    def renderer(self, phrase: Recording) -> Renderer:
+        parts, embedded = self.split(phrase.speech)
+        # Without an aligner, the units alone are kept: an hour's embeddings would be 90 MB.
+        return partial(self._render, parts, embedded if self.network.synthesizer.aligner else None)
 
+    @torch.no_grad()
     def _render(
-        self, recording: Recording, parts: Parts, embedded: torch.Tensor, request: Request
-    ) -> np.ndarray:
-        speech = synthesise(self.network, parts, embedded, request)
-        same_length = request.keep_duration or not self.network.config.durations
-        return shaped_like(recording, speech, same_length)
+        self, parts: Parts, embedded: torch.Tensor | None, phrase: Recording, request: Request
+    ) -> Rendered:
+        network = self.network
+        embedded = network.synthesizer.units(parts.units) if embedded is None else embedded
+        same_length = request.keep_duration or not network.config.durations
+        hops = None if same_length else source_hops(network.prosody, parts, request)
+        return shaped_like(phrase, synthesise(network, parts, embedded, request), hops)

@@ -86,13 +86,13 @@ class Synthesizer(nn.Module):
         level: torch.Tensor,
         **source: torch.Tensor,
     ) -> torch.Tensor:
-        """(batch, frames, width), a standardised (batch, speaker width) and (batch,), and a
-        source-filter generator's `source_inputs` -> (batch, frames * 320) at 16 kHz.
+        """(batch, frames, width), a standardised (batch, speaker width), (batch,) or (batch,
+        frames), and a source-filter generator's `source_inputs` -> (batch, frames * 320) at 16 kHz.
         """
-        constants = [self.speaker(speaker)] if self.speaker else []
+        conditions = [self.speaker(speaker)[:, None]] if self.speaker else []
         if self.arousal:
-            constants.append(self.arousal(centred_level(level)[:, None]))
-        spread = [each[:, None].expand(-1, embedded.shape[1], -1) for each in constants]
+            conditions.append(self.arousal(centred_level(level).reshape(len(level), -1, 1)))
+        spread = [each.expand(-1, embedded.shape[1], -1) for each in conditions]
         return self.generator(torch.cat([embedded, *spread], dim=-1), **source)
 
 

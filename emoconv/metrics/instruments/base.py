@@ -1,14 +1,11 @@
 """What every instrument offers, and how its weights are found."""
 
 from abc import ABC, abstractmethod
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from emoconv.corpora.manifest import Clip
-from emoconv.errors import EmoconvError
 
 Reading = dict[str, Any]  # of JSON's types, as it is cached
 
@@ -25,11 +22,3 @@ class Instrument(ABC):
     def compare(self, result: Reading, source: Reading, clip: Clip) -> dict[str, Any]:
         """A conversion's columns in `scores.csv`."""
         return result | {f"source_{name}": value for name, value in source.items()}
-
-
-def packaged_file(package: str, file: str, install: str) -> Path:
-    """A file that ships inside a package, found without importing the package."""
-    spec = find_spec(package)
-    if not spec or not spec.origin:
-        raise EmoconvError(f"the package {package} is not installed; {install}")
-    return Path(spec.origin).parent / file

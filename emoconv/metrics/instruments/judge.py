@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import torch
 
+from emoconv.audio.recording import SPEECH_RATE
 from emoconv.corpora.manifest import Clip
 from emoconv.metrics.instruments.base import Instrument, Reading
 from emoconv.recognition.choice import choose_recognizer
 from emoconv.recognition.config import RecognizerConfig
-from emoconv.recognition.recognizer import Recognition, Recognizer, most_likely
+from emoconv.recognition.recognizer import Recognizer
+from emoconv.recognition.result import Recognition, most_likely
 from emoconv.scale import DIMENSIONS
 
 
@@ -48,7 +50,7 @@ class _Listening(Instrument):
     def measure(self, speech: np.ndarray, language: str | None) -> Reading:
         if not self._over_time:
             return {"moments": [_reading(self._recognizer.hear(speech, self._text))]}
-        moments = self._recognizer.follow(speech)
+        moments = self._recognizer.timeline(speech, SPEECH_RATE)
         return {
             "moments": [
                 {"start": start, "end": end} | _reading(heard) for start, end, heard in moments

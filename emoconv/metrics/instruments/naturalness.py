@@ -15,8 +15,8 @@ from torch import nn
 from emoconv.audio.recording import SPEECH_RATE
 from emoconv.encoders.speech import equal_windows, standardise
 from emoconv.errors import EmoconvError
-from emoconv.files import file_digest
-from emoconv.metrics.instruments.base import Instrument, Reading, packaged_file
+from emoconv.files import file_digest, packaged_file
+from emoconv.metrics.instruments.base import Instrument, Reading
 
 _LONGEST_WINDOW_SECONDS = 30
 

@@ -13,7 +13,8 @@ from emoconv.audio.recording import SPEECH_RATE
 from emoconv.corpora.manifest import Clip
 from emoconv.encoders.pretrained import checkpoint_version
 from emoconv.encoders.speaker import SpeakerEncoder, SpeakerSettings
-from emoconv.metrics.instruments.base import Instrument, Reading, packaged_file
+from emoconv.files import packaged_file
+from emoconv.metrics.instruments.base import Instrument, Reading
 
 GE2E = "ge2e"
 

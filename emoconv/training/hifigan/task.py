@@ -8,11 +8,11 @@ import torch
 from torch.nn import functional as F
 
 from emoconv.audio.mel import Mel, log_mel
-from emoconv.converters.base import Request
 from emoconv.converters.hifigan.network import Content, HifiganNetwork
 from emoconv.converters.hifigan.source_filter import source_inputs
 from emoconv.converters.hifigan.synthesis import synthesise
 from emoconv.converters.prosody import Parts
+from emoconv.converters.request import Request
 from emoconv.converters.resynthesis import HOPS_A_FRAME
 from emoconv.corpora.manifest import Clip
 from emoconv.encoders.pitch import bridged_log_pitch

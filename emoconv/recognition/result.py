@@ -1,0 +1,43 @@
+"""What a recognizer hears."""
+
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, field
+from statistics import fmean
+from typing import Any, NamedTuple
+
+
+@dataclass(frozen=True)
+class Recognition:
+    """Ratings on 1..7, None where the model had no such labels, and each category's probability."""
+
+    arousal: float
+    valence: float | None = None
+    dominance: float | None = None
+    categories: dict[str, float] = field(default_factory=dict)
+    # By dimension, where the model has them: how far listeners would scatter round the rating,
+    deviations: dict[str, float] = field(default_factory=dict)
+    # and the probability of each class that it is cut into.
+    classes: dict[str, dict[str, float]] = field(default_factory=dict)
+
+    @property
+    def emotion(self) -> str | None:
+        return most_likely(self.categories)
+
+
+def most_likely(chances: dict[str, float]) -> str | None:
+    return max(chances, key=chances.__getitem__, default=None)
+
+
+class Moment(NamedTuple):
+    start: float  # seconds
+    end: float
+    heard: Recognition
+
+
+def mean_recognition(heard: Sequence[Recognition], weights: Sequence[float]) -> Recognition:
+    def mean(values: list[Any]) -> Any:
+        if isinstance(values[0], dict):
+            return {key: mean([each[key] for each in values]) for key in values[0]}
+        return None if values[0] is None else fmean(values, weights)
+
+    return heard[0] if len(heard) == 1 else Recognition(**mean([*map(asdict, heard)]))
