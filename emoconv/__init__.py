@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from emoconv.converters.loading import load_converter
     from emoconv.recognition.recognizer import load_recognizer
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = ["EmoconvError", "load_converter", "load_recognizer"]
 
 # Imported on first use, so that `emoconv --help` does not wait for torch.

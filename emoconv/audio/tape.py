@@ -48,7 +48,7 @@ class Tape:
         """(time, channels)."""
         if not len(samples):
             return
-        content = memoryview(np.ascontiguousarray(samples, np.float32)).cast("B")
+        content = np.ascontiguousarray(samples, np.float32).data.cast("B")
         try:
             with self._lock:
                 self._file.seek(4 * self.channels * self.frames)
@@ -72,7 +72,7 @@ class Tape:
         with self._lock:
             self._file.seek(4 * self.channels * start)
             for first in range(0, len(samples), BLOCK_FRAMES):  # one read may not pass 2 GB
-                self._file.readinto(memoryview(samples[first : first + BLOCK_FRAMES]))
+                self._file.readinto(samples[first : first + BLOCK_FRAMES].data)
         return Recording(samples, self.sample_rate, self.bits)
 
     def between(self, start: float, end: float) -> Recording:

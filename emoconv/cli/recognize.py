@@ -83,8 +83,7 @@ def _print(results: list[Result], form: str) -> None:
                 csv_text(list(rows[0]) if rows else ("file", *DIMENSIONS, "emotion"), rows), end=""
             )
         elif rows:
-            columns = [name for name in rows[0] if not name.endswith("_deviation")]
-            print_table([columns, *([_cell(row, name) for name in columns] for row in rows)])
+            print_table([list(rows[0]), *([*map(_cell, row.values())] for row in rows)])
 
 
 def _fields(heard: "Recognition") -> Fields:
@@ -119,8 +118,5 @@ def _flat(result: Result) -> Iterator[Fields]:
         yield {"file": whole["file"]} | {key: fields[key] for key in fields if key != "categories"}
 
 
-def _cell(row: Fields, column: str) -> str:
-    value, deviation = row[column], row.get(f"{column}_deviation")
-    if not isinstance(value, float):
-        return value or "-"
-    return f"{value:.2f}" + (f" +/-{deviation:.2f}" if deviation else "")
+def _cell(value: str | float | None) -> str:
+    return f"{value:.2f}" if isinstance(value, float) else value or "-"

@@ -21,6 +21,7 @@ log = logging.getLogger(__name__)
 _CONVERSATION = r"msp-conversation_\d+"
 _PART = rf"{_CONVERSATION}_\d+"
 _JOYSTICK = 100
+_LONGEST_PODCAST_SECONDS = 24 * 3600
 
 Parts = dict[str, tuple[float, float]]  # seconds in the podcast
 
@@ -40,6 +41,9 @@ def read_msp_conversation(
         if not split or not rated:
             left_out += 1
             continue
+        for part in tables:
+            if part.startswith(f"{name}_") and part not in own:  # the others' places depend on it
+                raise EmoconvError(f"{root}: {part} is rated, but not in conversation_parts.txt")
         agreed = {
             dimension: _joined(own, {part: tables[part].get(dimension) for part in own}, consensus)
             for dimension in DIMENSIONS
@@ -70,7 +74,7 @@ def _parts(root: Path) -> Parts:
         row for each in tables for row in read_headless(each, ("part", "start", "end"), _PART)
     ):
         start, end = row.number("start"), row.number("end")
-        if start is None or end is None or not start < end:
+        if start is None or end is None or not 0 <= start < end <= _LONGEST_PODCAST_SECONDS:
             raise EmoconvError(f"{row.where}: needs a start and a later end, in seconds")
         parts[row.cells["part"].lower()] = start, end
     return parts

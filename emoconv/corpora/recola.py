@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from emoconv.audio.reading import audio_by_stem
+from emoconv.audio.recording import LONGEST_SECONDS
 from emoconv.corpora.layout import entries, entry, tables_in
 from emoconv.corpora.manifest import TRACE_SECONDS, Clip
 from emoconv.corpora.own_table import split_by_speaker
@@ -49,5 +50,9 @@ def _ratings(table: Path) -> np.ndarray:
     if (gaps := np.isnan(values).any(1)).any():
         raise EmoconvError(f"{rows[gaps.argmax()].where}: lacks a time or a rating")
     seconds, *columns = values[np.argsort(values[:, 0])].T
+    if not 0 <= seconds[0] <= seconds[-1] <= LONGEST_SECONDS:
+        raise EmoconvError(
+            f"{table}: its times, {seconds[0]:g} to {seconds[-1]:g}, are not seconds"
+        )
     steps = np.arange(round(seconds[-1] / TRACE_SECONDS) + 1) * TRACE_SECONDS
     return np.stack([np.interp(steps, seconds, on_our_scale(each, 1, table)) for each in columns])

@@ -1,6 +1,6 @@
-# The bundled `arousal-whisper`: the default recognizer, which also steers the edit converter.
+# The bundled `arousal-whisper`: the recognizer that steers the bundled converters.
 task: recognizer
-description: Arousal, valence, dominance and category from whisper-base; the default recognizer
+description: Arousal, valence, dominance and category from whisper-base; steers the converters
 output: runs/arousal-whisper
 data:
   manifest: [data/crema-d.jsonl, data/emodb.jsonl]

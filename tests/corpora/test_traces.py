@@ -81,3 +81,10 @@ def test_the_evaluator_weighted_mean_follows_the_raters_who_agree():
     np.testing.assert_allclose(agree(ratings, "ewe")[0], np.average(ratings, 0, weights))
     contrary = np.stack([truth, truth, -truth, 0 * truth])
     np.testing.assert_allclose(agree(contrary, "ewe")[0], truth)
+
+
+def test_a_rated_part_without_its_times_is_named(conversations):
+    times = conversations / "Time_Labels" / "conversation_parts.txt"
+    times.write_text(times.read_text().split("\n", 1)[1])
+    with pytest.raises(EmoconvError, match="0000_1 is rated, but not in"):
+        read_corpus("msp-conversation", conversations)
