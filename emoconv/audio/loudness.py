@@ -1,31 +1,48 @@
 """Giving a result its source's loudness (ITU-R BS.1770) without clipping."""
 
+from functools import lru_cache
+
 import numpy as np
-import pyloudnorm
-from scipy import ndimage
+from scipy import fft, ndimage
 
 from emoconv.audio.recording import Recording
 
 CEILING = 0.99
 
-_BLOCK_SECONDS = 0.4
+_STEP_SECONDS = 0.1
+_STEPS_A_BLOCK = 4
+_K_FILTERS = (
+    ((1.53512486, -2.69169619, 1.19839281), (1, -1.69065929, 0.73248077)),
+    ((1, -2, 1), (1, -1.99004745, 0.99007225)),
+)
 _LIMITER_SECONDS = 0.01
 _CLOSE_ENOUGH_DB = 0.1
 _MOST_PASSES = 6
 
 
 def loudness(samples: np.ndarray, rate: int) -> float:
-    """LUFS of (time, channels), all channels weighing alike."""
-    powers = []
-    for channel in samples.T:
-        # Measured at full scale, as the standard's fixed gate would drop a very quiet recording.
-        if peak := float(np.abs(channel).max()):
-            padding = max(int(_BLOCK_SECONDS * rate) + 1 - len(channel), 0)
-            measured = pyloudnorm.Meter(rate).integrated_loudness(
-                np.pad(channel / peak, (0, padding))
-            )
-            powers.append(10 ** (measured / 10) * peak**2)
-    return float(10 * np.log10(sum(powers) + 1e-20))
+    """LUFS of (time, channels), all channels weighing alike.
+
+    The standard's fixed gate is left out, as it would drop a very quiet recording.
+    """
+    step = round(_STEP_SECONDS * rate)
+    steps = max(round(len(samples) / step), _STEPS_A_BLOCK)
+    size = fft.next_fast_len((steps + 1) * step, real=True)
+    weighted = fft.irfft(fft.rfft(samples.T, size) * _k_weighting(size, rate), size)
+    powers = np.square(weighted[:, : steps * step]).reshape(-1, steps, step).mean(-1).sum(0)
+    blocks = np.convolve(powers, np.full(_STEPS_A_BLOCK, 1 / _STEPS_A_BLOCK), "valid")
+    return float(10 * np.log10(blocks[blocks >= blocks.mean() / 10].mean() + 1e-20) - 0.691)
+
+
+@lru_cache(maxsize=64)
+def _k_weighting(size: int, rate: int) -> np.ndarray:
+    """The gain of the standard's two filters, which it defines at 48 kHz, for each bin."""
+    hertz = np.geomspace(1, 24_000, 300)
+    delay = np.exp(2j * np.pi * hertz / 48_000)
+    gains = [
+        np.abs(np.polyval(top, delay) / np.polyval(bottom, delay)) for top, bottom in _K_FILTERS
+    ]
+    return np.interp(fft.rfftfreq(size, 1 / rate), hertz, gains[0] * gains[1]).astype(np.float32)
 
 
 def match_loudness(samples: np.ndarray, source: Recording) -> np.ndarray:

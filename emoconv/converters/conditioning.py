@@ -4,6 +4,7 @@ import torch
 from pydantic import PositiveInt
 from torch import nn
 
+from emoconv.encoders.convolution import convolve
 from emoconv.scale import MIDDLE, SPAN
 from emoconv.settings import Settings
 
@@ -46,12 +47,12 @@ class MaskedConvolution(nn.Module):
 
     def __init__(self, width: int, hidden: int, kernel: int, dropout: float) -> None:
         super().__init__()
-        self.convolution = nn.Conv1d(width, hidden, kernel, padding="same")
+        self.convolution = nn.Conv1d(width, hidden, kernel)
         self.finish = nn.Sequential(nn.ReLU(), nn.LayerNorm(hidden), nn.Dropout(dropout))
 
     def forward(self, hidden: torch.Tensor, mask: torch.Tensor | None) -> torch.Tensor:
         hidden = hidden if mask is None else hidden * mask[..., None]
-        return self.finish(self.convolution(hidden.mT).mT)
+        return self.finish(convolve(hidden, self.convolution.weight, self.convolution.bias))
 
 
 class UnitPredictor(nn.Module):

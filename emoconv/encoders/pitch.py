@@ -67,8 +67,8 @@ def _candidates(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     hertz = fft.rfftfreq(_FFT_SIZE, 1 / SPEECH_RATE).astype(np.float32)
     # Rumble looks periodic at every lag, and hiss hides the harmonics of a weak voice.
     passband = np.clip((hertz - 30) / 50, 0, 1) / (1 + (hertz / 1500) ** 2)
-    correlation = _autocorrelation(frames, passband)[:, : last + 2]
-    correlation /= _autocorrelation(window[None], 1.0)[:, : last + 2]
+    correlation = _autocorrelation(frames, passband, last + 2)
+    correlation /= _autocorrelation(window[None], 1.0, last + 2)
 
     before, here, after = (correlation[:, first + shift : last + 1 + shift] for shift in (-1, 0, 1))
     is_peak = (here > before) & (here >= after)
@@ -76,7 +76,7 @@ def _candidates(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
         is_peak, (after - before) / (2 * np.maximum(2 * here - before - after, 1e-9)), 0
     )
     height = np.minimum(here + offset * (after - before) / 4, 1)
-    pitch = SPEECH_RATE / (np.arange(first, last + 1) + offset)
+    pitch = SPEECH_RATE / (np.arange(first, last + 1, dtype=np.float32) + offset)
     strength = np.where(is_peak, height + _OCTAVE_COST * np.log2(pitch / HIGHEST_HZ), -10.0)
     best = np.argpartition(-strength, _CANDIDATES, axis=1)[:, :_CANDIDATES]
     return (
@@ -86,8 +86,8 @@ def _candidates(frames: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     )
 
 
-def _autocorrelation(frames: np.ndarray, passband: np.ndarray | float) -> np.ndarray:
-    correlation = fft.irfft(np.abs(fft.rfft(frames, _FFT_SIZE)) ** 2 * passband)
+def _autocorrelation(frames: np.ndarray, passband: np.ndarray | float, lags: int) -> np.ndarray:
+    correlation = fft.irfft(np.abs(fft.rfft(frames, _FFT_SIZE)) ** 2 * passband)[:, :lags]
     return correlation / (correlation[:, :1] + 1e-20)
 
 
@@ -95,17 +95,17 @@ def _best_path(hertz: np.ndarray, strength: np.ndarray, unvoiced: np.ndarray) ->
     """Viterbi over the candidates, with 'unvoiced' as one more."""
     octaves = np.log2(hertz)
     gains = np.column_stack([strength, unvoiced])
-    cost = np.full((_CANDIDATES + 1, _CANDIDATES + 1), _SWITCH_COST)
-    cost[-1, -1] = 0
-    origins = np.zeros(gains.shape, dtype=np.int8)
-    score = gains[0]
+    # From each state of the frame before (last axis) to each of this frame's.
+    steps = np.full((len(gains), _CANDIDATES + 1, _CANDIDATES + 1), -_SWITCH_COST, np.float32)
+    steps[:, -1, -1] = 0
+    steps[1:, :-1, :-1] = -_JUMP_COST * np.abs(octaves[1:, :, None] - octaves[:-1, None])
+    steps += gains[:, :, None]
+    scores = gains.astype(np.float64)
     for frame in range(1, len(gains)):
-        cost[:-1, :-1] = _JUMP_COST * np.abs(octaves[frame, :, None] - octaves[frame - 1])
-        options = score - cost
-        origins[frame] = options.argmax(axis=1)
-        score = options.max(axis=1) + gains[frame]
+        np.maximum.reduce(scores[frame - 1] + steps[frame], axis=1, out=scores[frame])
+    origins = (np.roll(scores, 1, axis=0)[:, None] + steps).argmax(axis=2)
     pitch = np.zeros(len(gains), dtype=np.float32)
-    state = score.argmax()
+    state = scores[-1].argmax()
     for frame in reversed(range(len(gains))):
         if state < _CANDIDATES:
             pitch[frame] = hertz[frame, state]

@@ -10,6 +10,7 @@ from torch.nn import functional as F
 
 from emoconv.audio.activity import normalise_level
 from emoconv.audio.recording import FRAME_SAMPLES
+from emoconv.encoders.convolution import convolve
 from emoconv.files import packaged_file
 
 HOP = 512
@@ -33,11 +34,13 @@ def hop_chances(speech: torch.Tensor) -> np.ndarray:
     weights, lstm = _network()
     chunks = F.pad(speech, (_CONTEXT, -len(speech) % HOP)).unfold(0, _CONTEXT + HOP, HOP)
     windows = F.pad(chunks, (0, _CONTEXT), mode="reflect").unfold(1, 256, 128)
-    hidden = torch.hypot(*(windows @ weights["stft_conv.weight"][:, 0].T).chunk(2, dim=-1)).mT
+    hidden = torch.hypot(
+        *(F.linear(windows.contiguous(), weights["stft_conv.weight"][:, 0])).chunk(2, dim=-1)
+    )
     for number, stride in enumerate(_STRIDES, start=1):
         weight, bias = weights[f"conv{number}.weight"], weights[f"conv{number}.bias"]
-        hidden = F.conv1d(hidden, weight, bias, stride, padding=1).relu()
-    states = lstm(hidden[..., 0])[0].relu()
+        hidden = convolve(hidden, weight, bias, stride).relu()
+    states = lstm(hidden[:, 0])[0].relu()
     return (
         (states @ weights["final_conv.weight"].flatten() + weights["final_conv.bias"])
         .sigmoid()

@@ -12,6 +12,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from emoconv.audio.mel import Mel, mel_filters
+from emoconv.encoders.convolution import convolve
 from emoconv.encoders.pretrained import cached_file, load_frozen
 from emoconv.errors import EmoconvError
 
@@ -49,14 +50,17 @@ class Whisper(nn.Module):
         )
         sizes = width, config["encoder_attention_heads"], config["encoder_ffn_dim"]
         with torch.device("meta"):
-            self.conv1 = nn.Conv1d(self.mel.bands, width, 3, padding=1)
-            self.conv2 = nn.Conv1d(width, width, 3, stride=2, padding=1)
+            self.conv1 = nn.Conv1d(self.mel.bands, width, 3)
+            self.conv2 = nn.Conv1d(width, width, 3)
             positions = torch.empty(config["max_source_positions"], width)
             self.embed_positions = nn.ParameterDict({"weight": positions})
             self.layers = nn.ModuleList(_Layer(*sizes) for _ in range(depth))
             self.layer_norm = nn.LayerNorm(width) if depth == config["encoder_layers"] else None
         self.load_state_dict(_weights(name, list(self.state_dict())), assign=True)
         self.eval().requires_grad_(False)
+        for module in self.layers.modules():
+            if isinstance(module, nn.Linear):  # stored by columns, a product is a tenth faster
+                module.weight.data = module.weight.T.contiguous().T
 
     @property
     def transformer_layers(self) -> nn.Module:
@@ -73,7 +77,8 @@ class Whisper(nn.Module):
 
     def forward(self, speech: torch.Tensor) -> list[torch.Tensor]:
         """(batch, time) -> each layer's (batch, time // 320, width), from its first input on."""
-        frames = F.gelu(self.conv2(F.gelu(self.conv1(self.log_mel(speech))))).mT.contiguous()
+        frames = F.gelu(convolve(self.log_mel(speech).mT, self.conv1.weight, self.conv1.bias))
+        frames = F.gelu(convolve(frames, self.conv2.weight, self.conv2.bias, stride=2))
         states = [frames + self.embed_positions["weight"][: frames.shape[1]]]
         for layer in self.layers:
             states.append(layer(states[-1]))

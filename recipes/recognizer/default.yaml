@@ -7,7 +7,8 @@ data:
   corpus_weights: {emodb: 2}
   balance: 0.7
 model:
-  encoder: {name: openai/whisper-base, layers: [0, 1, 2, 3, 4], window_seconds: 5}
+  # A head on layer 4 follows the words, and shrinks the ratings of unknown sentences.
+  encoder: {name: openai/whisper-base, layers: [0, 1, 2, 3], window_seconds: 5}
   uncertainty: predicted
 loss: {deviations: student, deviation_weight: 0.1, label_smoothing: 0.1}
 category_weight: 1

@@ -6,7 +6,7 @@ data:
   manifest: data/crema-d.jsonl
   balance: 0
 model:
-  encoder: {name: openai/whisper-base, layers: [0, 1, 2, 3, 4], window_seconds: 5}
+  encoder: {name: openai/whisper-base, layers: [0, 1, 2, 3], window_seconds: 5}
   weigh_layers: true
   hidden: 64
   uncertainty: bayesian

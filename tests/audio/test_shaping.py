@@ -1,4 +1,5 @@
 import numpy as np
+import pyloudnorm
 import pytest
 import torch
 from hypothesis import given
@@ -6,8 +7,9 @@ from hypothesis import strategies as st
 
 from emoconv.audio.bands import BANDS, apply_band_gains, band_levels
 from emoconv.audio.loudness import CEILING, loudness, match_loudness
-from emoconv.audio.recording import Recording
-from tests.helpers import voice
+from emoconv.audio.reading import read_audio
+from emoconv.audio.recording import Recording, resample
+from tests.helpers import EXAMPLE, voice
 
 
 @given(st.sampled_from([8_000, 16_000, 44_100]), st.floats(0.1, 0.8), st.floats(-12, 12))
@@ -32,3 +34,12 @@ def test_loudness_matches_and_never_clips(source_gain, result_gain):
     matched = match_loudness(peaky, source)
     assert np.abs(matched).max() <= CEILING
     assert loudness(matched, 16_000) == pytest.approx(loudness(source.samples, 16_000), abs=0.5)
+
+
+@pytest.mark.parametrize("rate", [8_000, 44_100, 96_000])
+def test_loudness_agrees_with_pyloudnorm(rate):
+    samples = np.outer(resample(read_audio(EXAMPLE).speech, 16_000, rate), [1, -0.4])
+    assert loudness(samples, rate) == pytest.approx(
+        pyloudnorm.Meter(rate).integrated_loudness(samples), abs=0.2
+    )
+    assert loudness(samples / 1e4, rate) == pytest.approx(loudness(samples, rate) - 80, abs=0.01)

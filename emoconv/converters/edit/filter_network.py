@@ -1,5 +1,7 @@
 """How the spectral envelope changes between two levels, frame by frame."""
 
+from typing import Any
+
 import numpy as np
 import torch
 from pydantic import PositiveFloat, PositiveInt
@@ -9,6 +11,7 @@ from torch.nn import functional as F
 from emoconv.audio.activity import normalise_level
 from emoconv.audio.bands import BANDS, band_levels
 from emoconv.converters.conditioning import centred_level
+from emoconv.encoders.convolution import convolve
 from emoconv.settings import Settings
 
 _WORKING_LEVEL_DB = -45.0  # of a typical band after `normalise_level`
@@ -51,20 +54,23 @@ def prominence(inputs: torch.Tensor) -> torch.Tensor:
     return (2 * (inputs[..., BANDS : 2 * BANDS] + 1)).clamp(max=1)
 
 
+def _convolved(frames: torch.Tensor, layer: Any) -> torch.Tensor:
+    return convolve(
+        frames, layer.weight, layer.bias, dilation=layer.dilation[0], padding="replicate"
+    )
+
+
 class FilterNetwork(nn.Module):
     def __init__(self, settings: FilterSettings) -> None:
         super().__init__()
         hidden = settings.hidden
         self.most_decibels = settings.most_decibels
-        self.entry = nn.Conv1d(_FEATURES, hidden, 3, padding="same", padding_mode="replicate")
+        self.entry = nn.Conv1d(_FEATURES, hidden, 3)
         self.levels = nn.Sequential(
             nn.Linear(3, hidden), nn.GELU(), nn.Linear(hidden, 2 * hidden * len(_DILATIONS))
         )
         self.layers = nn.ModuleList(
-            nn.Conv1d(
-                hidden, hidden, 3, padding="same", dilation=dilation, padding_mode="replicate"
-            )
-            for dilation in _DILATIONS
+            nn.Conv1d(hidden, hidden, 3, dilation=dilation) for dilation in _DILATIONS
         )
         self.output = nn.Conv1d(hidden, BANDS, 1, bias=False)
         nn.init.zeros_(self.output.weight)
@@ -77,10 +83,10 @@ class FilterNetwork(nn.Module):
         """
         step = target - source
         levels = torch.stack([centred_level(source), centred_level(target), step.tanh()], dim=1)
-        modulations = self.levels(levels)[..., None].chunk(len(self.layers), dim=1)
-        hidden = self.entry(inputs.mT)
+        modulations = self.levels(levels)[:, None].chunk(len(self.layers), dim=-1)
+        hidden = _convolved(inputs, self.entry)
         for layer, modulation in zip(self.layers, modulations, strict=True):
-            scale, offset = modulation.chunk(2, dim=1)
-            hidden = hidden + F.gelu(layer(hidden) * (1 + scale) + offset)
-        gains = self.output(hidden).float().mT * step[:, None, None]
+            scale, offset = modulation.chunk(2, dim=-1)
+            hidden = hidden + F.gelu(_convolved(hidden, layer) * (1 + scale) + offset)
+        gains = _convolved(hidden, self.output).float() * step[:, None, None]
         return self.most_decibels * (gains / self.most_decibels).tanh()

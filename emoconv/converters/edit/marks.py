@@ -28,10 +28,15 @@ def place_marks(speech: np.ndarray, pitch: np.ndarray) -> Marks:
             positions.append(round(positions[-1] + _UNVOICED_SPACING * random.uniform(0.7, 1.2)))
             voiced.append(False)
 
+    energy = np.cumsum(np.append(0, speech).astype(np.float64) ** 2)  # before each sample
     edges = np.flatnonzero(np.diff(pitch > 0, prepend=False, append=False))
     for first, last in edges.reshape(-1, 2):
-        periods = SPEECH_RATE / pitch[first:last].astype(np.float64)
-        run = [mark for mark in _mark_run(speech, first, periods) if mark > positions[-1] + 16]
+        periods = (SPEECH_RATE / pitch[first:last].astype(np.float64)).tolist()
+        run = [
+            mark
+            for mark in _mark_run(speech, energy, int(first), periods)
+            if mark > positions[-1] + 16
+        ]
         if run:
             fill_until(run[0])
             positions += run
@@ -40,7 +45,9 @@ def place_marks(speech: np.ndarray, pitch: np.ndarray) -> Marks:
     return Marks(np.array(positions) / SPEECH_RATE, np.array(voiced))
 
 
-def _mark_run(speech: np.ndarray, first_frame: int, periods: np.ndarray) -> list[float]:
+def _mark_run(
+    speech: np.ndarray, energy: np.ndarray, first_frame: int, periods: list[float]
+) -> list[float]:
     """Start at the strongest pulse of a voiced run, and follow it both ways by correlation."""
     start = max(first_frame * PITCH_HOP - PITCH_HOP // 2, 0)
     end = min((first_frame + len(periods)) * PITCH_HOP - PITCH_HOP // 2, len(speech))
@@ -50,23 +57,25 @@ def _mark_run(speech: np.ndarray, first_frame: int, periods: np.ndarray) -> list
         mark = anchor
         while True:
             frame = min(max(round(mark / PITCH_HOP) - first_frame, 0), len(periods) - 1)
-            mark += _step_to_next_pulse(speech, round(mark), direction * periods[frame])
+            mark += _step_to_next_pulse(speech, energy, round(mark), direction * periods[frame])
             if not start <= mark < end:
                 break
             marks.append(mark)
     return sorted(marks)
 
 
-def _step_to_next_pulse(speech: np.ndarray, mark: int, expected: float) -> float:
+def _step_to_next_pulse(
+    speech: np.ndarray, energy: np.ndarray, mark: int, expected: float
+) -> float:
     """The signed distance in samples, to a fraction of one."""
     half, reach = int(abs(expected) * 0.75), int(abs(expected) * _SEARCH_SHARE)
     centre = mark + round(expected)
     if min(mark, centre) - half - reach < 0 or max(mark, centre) + half + reach >= len(speech):
         return expected
     pulse = speech[mark - half : mark + half + 1]
-    region = speech[centre - half - reach : centre + half + reach + 1]
-    energy = np.correlate(region * region, np.ones_like(pulse))
-    likeness = np.correlate(region, pulse) / np.sqrt(energy + 1e-20)
+    first, last = centre - half - reach, centre + half + reach + 1
+    energies = energy[first + len(pulse) : last + 1] - energy[first : first + 2 * reach + 1]
+    likeness = np.correlate(speech[first:last], pulse) / np.sqrt(energies + 1e-20)
     best = int(likeness.argmax())
     if not 0 < best < len(likeness) - 1:
         return expected

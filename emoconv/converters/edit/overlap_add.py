@@ -3,7 +3,6 @@
 from functools import lru_cache
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from emoconv.audio.recording import FRAME_SECONDS
 from emoconv.converters.edit.marks import Marks
@@ -40,44 +39,52 @@ def overlap_add(
     )
 
     margin = int(4 * spacing.max() + max(sources[-1] - len(samples), 0)) + _TAPS
-    padded = np.pad(samples.T, ((0, 0), (margin, margin)))
-    neighbourhoods = sliding_window_view(padded, _TAPS, axis=1)
+    padded = np.pad(np.ascontiguousarray(samples.T), ((0, 0), (margin, margin)))
     result = np.zeros((samples.shape[1], length + 2 * margin), dtype=np.float32)
-    centres = np.round(places).astype(int)
-    for index, mark in enumerate(chosen):
+    centres, periods, voiced = (
+        each.tolist() for each in (np.round(places).astype(int), spacing.astype(int), marks.voiced)
+    )
+    channels = list(zip(padded, result, strict=True))
+    delays = np.round((sources[chosen] - places) * _PHASES).astype(int).tolist()
+    for index, mark in enumerate(chosen):  # on lists: numpy's scalars would double the time
         centre = centres[index]
         before = centre - centres[index - 1] if index else 0
         after = centres[index + 1] - centre if index + 1 < len(centres) else 1
         # Where the pitch falls, a grain must still not reach the neighbouring pulses.
-        if mark and marks.voiced[mark - 1]:
-            before = min(before, int(spacing[mark - 1]) + 1)
-        if marks.voiced[mark]:
-            after = min(after, int(spacing[mark]) + 1)
+        if mark and voiced[mark - 1]:
+            before = min(before, periods[mark - 1] + 1)
+        if voiced[mark]:
+            after = min(after, periods[mark] + 1)
         window = _window(before, after)
-        shift, phase = divmod(round((sources[mark] - places[index]) * _PHASES), _PHASES)
+        shift, phase = divmod(delays[index], _PHASES)
         start = margin + centre - before
         first = start + shift - (_TAPS // 2 - 1)
-        grain = neighbourhoods[:, first : first + len(window)] @ _DELAYS[phase]
-        result[:, start : start + len(window)] += grain * window
+        for channel, output in channels:
+            grain = np.correlate(channel[first : first + len(window) + _TAPS - 1], _DELAYS[phase])
+            output[start : start + len(window)] += grain * window
     return np.ascontiguousarray(result[:, margin : margin + length].T)
 
 
 def _schedule(due: np.ndarray, steps: np.ndarray, length: int) -> tuple[list[int], np.ndarray]:
     """Which mark sounds where in the result, from when each is due and how long it lasts."""
+    lengths = steps.tolist()
     midpoints = ((due[:-1] + due[1:]) / 2).tolist()
     chosen, places = [0], [0.0]
     mark = 0
     while places[-1] < length:
-        places.append(places[-1] + steps[mark])
+        places.append(places[-1] + lengths[mark])
         while mark < len(steps) - 1 and places[-1] > midpoints[mark]:
             mark += 1
         chosen.append(mark)
     return chosen, np.array(places)
 
 
-@lru_cache(maxsize=4096)
 def _window(before: int, after: int) -> np.ndarray:
     """Half a Hann window each way; one grain's fall and the next one's rise sum to 1."""
-    rise = np.sin(np.linspace(0, np.pi / 2, before, endpoint=False)) ** 2
-    fall = np.cos(np.linspace(0, np.pi / 2, after, endpoint=False)) ** 2
-    return np.concatenate([rise, fall]).astype(np.float32)
+    return np.concatenate([_ramps(before)[0], _ramps(after)[1]])
+
+
+@lru_cache(maxsize=2048)
+def _ramps(length: int) -> tuple[np.ndarray, np.ndarray]:
+    rise = np.sin(np.linspace(0, np.pi / 2, length, endpoint=False, dtype=np.float32)) ** 2
+    return rise, 1 - rise
