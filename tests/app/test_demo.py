@@ -93,6 +93,15 @@ def test_bad_uploads_are_named_and_the_page_goes_on(server, page, tmp_path):
     expect(page.locator("#result")).to_contain_text("Level reached")
 
 
+def test_a_recording_from_the_microphone_is_converted(server, page):
+    page.goto(server[0])
+    page.get_by_role("button", name="Record audio").click()
+    page.get_by_role("button", name="Record", exact=True).click()
+    expect(page.locator("#upload")).to_contain_text("0:02")  # of Chromium's test tone
+    page.get_by_role("button", name="Stop", exact=True).first.click()
+    expect(page.locator("#result")).to_contain_text("Level reached")
+
+
 def test_it_serves_only_its_own_files_to_its_own_name(server):
     address, folder = server
     (private := folder / "private.wav").write_text("private")

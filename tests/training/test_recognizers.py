@@ -208,6 +208,12 @@ def test_a_dream_raises_its_own_class(train):
     assert sum(each.chance for each in after) > 4
 
 
+def test_the_default_recipe_learns_from_the_development_speakers_too(train, stand_ins, tmp_path):
+    encoder = f"model.encoder={{name: {stand_ins['hubert']}, layers: [1]}}"
+    train("default", encoder, "train.steps=2", "loss.deviations=none", "model.uncertainty=none")
+    assert "buzz: 9 training clips" in (tmp_path / "run" / "README.md").read_text()
+
+
 def test_oversampling_evens_the_categories_out():
     chances = oversampled(np.full(5, 0.2), ["calm"] * 4 + ["angry"], 1)
     assert chances.tolist() == pytest.approx([0.125] * 4 + [0.5])

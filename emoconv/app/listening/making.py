@@ -3,6 +3,7 @@
 import logging
 import random
 import secrets
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
@@ -89,6 +90,9 @@ def _samples(folder: Path, design: Design) -> Iterator[Sample]:
     ]
     levels = design.levels or sorted({level for system in systems for level in system.levels})
     stored = cache(lambda path: _store(folder, _sound(path)))
+    voices = defaultdict(list)
+    for source in sources:
+        voices[source.clip.voice].append(source)
     for source in progress(sources, "preparing"):
         audio, voice = source.clip.audio, source.clip.voice
         try:
@@ -96,7 +100,7 @@ def _samples(folder: Path, design: Design) -> Iterator[Sample]:
         except EmoconvError as error:
             log.warning(f"left out {error}")
             continue
-        reference, digest = _reference(source, sources, stored), file_digest(audio)
+        reference, digest = _reference(source, voices[voice], stored), file_digest(audio)
         yield Sample("real", None, source.name, None, voice, digest, real, reference)
         noise = _store(folder, _noise_like(_sound(audio)))
         yield Sample("check", None, source.name, None, voice, digest, noise, reference)
@@ -111,9 +115,9 @@ def _samples(folder: Path, design: Design) -> Iterator[Sample]:
                     yield Sample("converted", system.name, source.name, level, voice, *sound)
 
 
-def _reference(source: Source, sources: Sequence[Source], stored: Callable[[Path], str]) -> str:
+def _reference(source: Source, own: Sequence[Source], stored: Callable[[Path], str]) -> str:
     """Another clip of the speaker where there is one: the source would give a real sample away."""
-    others = [each for each in sources if each.clip.voice == source.clip.voice and each != source]
+    others = [each for each in own if each is not source]
     random.shuffle(others)
     for other in others:
         try:

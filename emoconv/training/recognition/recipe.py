@@ -30,6 +30,7 @@ class RecognizerRecipe(Recipe):
     augmentations: tuple[Augmentation, ...] = ROOM
     oversampling: float = Field(default=0.0, ge=0, le=1)  # 1 draws all categories alike
     segment_seconds: float = Field(default=4.0, ge=0.2)  # of a longer clip, a random part
+    learn_from_dev: bool = False  # once a design is chosen; nothing is then validated
     select_by: Literal["arousal", "all"] = "arousal"  # the development scores that pick a state
 
     @model_validator(mode="after")

@@ -23,8 +23,12 @@ _STATISTICS_FRAMES = 500  # of each
 
 
 def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
-    train = [clip for clip in run.train if clip.arousal is not None]
-    dev = spread([clip for clip in run.dev if clip.arousal is not None], _MOST_DEV_CLIPS)
+    train, dev = (
+        [clip for clip in own if clip.arousal is not None] for own in (run.train, run.dev)
+    )
+    train, dev = (
+        (train + dev, []) if recipe.learn_from_dev else (train, spread(dev, _MOST_DEV_CLIPS))
+    )
     _check_labels(recipe, train)
     inputs = CachedInputs(recipe, train, dev, run.accelerator)
     sample = [
