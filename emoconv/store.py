@@ -22,7 +22,7 @@ FORMAT_VERSION = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 
 DEFAULT_CONVERTER = "edit"
-DEFAULT_RECOGNIZER = "arousal-whisper"
+DEFAULT_RECOGNIZER = "emotion-whisper"
 DEFAULT_STEERING = "arousal-whisper"  # what the bundled converters were trained with
 DEFAULT_JUDGE = "arousal-wav2vec2"
 

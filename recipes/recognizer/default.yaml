@@ -1,25 +1,25 @@
 # The bundled `emotion-whisper`: the default of `emoconv recognize`.
 task: recognizer
-description: Ratings with their deviations, and categories, from whisper-base; the default recognizer
+description: Ratings with deviations, and categories, from whisper-small; the default recognizer
 output: runs/emotion-whisper
 data:
   manifest: [data/crema-d.jsonl, data/emodb.jsonl]
-  corpus_weights: {emodb: 2}
-  balance: 0.7
+  corpus_weights: {emodb: 1.5}
+  balance: 0.4
 model:
-  # A head on layer 4 follows the words, and shrinks the ratings of unknown sentences.
-  encoder: {name: openai/whisper-base, layers: [0, 1, 2, 3], window_seconds: 5}
+  # Deep layers tell the categories best, and shallow ones carry ratings over to unknown sentences.
+  encoder: {name: openai/whisper-small, layers: [2, 4, 6, 7], window_seconds: 5}
   uncertainty: predicted
 loss: {deviations: student, deviation_weight: 0.1, label_smoothing: 0.1}
-category_weight: 1
+category_weight: 0.6
 oversampling: 1
 # CREMA-D's one noisy room makes a clean recording pass for a loud voice, unless some are dried.
 augmentations: [drying, speed, reverberation, colour, noise, gain, codec]
-augmented_copies: 2
-select_by: all
+augmented_copies: 1
+learn_from_dev: true
 train:
-  steps: 1800
+  steps: 2000
   batch_size: 48
   learning_rate: 0.0015
   weight_decay: 0.05
-  validate_every: 600
+  validate_every: 500

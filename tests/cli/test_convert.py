@@ -125,5 +125,5 @@ def test_prepare_names_the_clips_that_it_leaves_out(cli, tmp_path):
 
 def test_models_lists_the_bundled_ones(cli):
     names = [line.split()[0] for line in cli("models").out.splitlines()]
-    assert names[-3:] == ["diffusion-small", "edit", "hifigan-small"]
+    assert names[-4:] == ["diffusion-small", "edit", "emotion-whisper", "hifigan-small"]
     assert "## Limits" in cli("models", "--card", "edit").out

@@ -28,7 +28,7 @@ def test_level_rate_and_silence_do_not_pass_for_arousal():
         assert recognizer.recognize(samples, rate).arousal == pytest.approx(clean.arousal, abs=0.2)
 
 
-@pytest.mark.parametrize("name", ["arousal-whisper", "arousal-wav2vec2"])
+@pytest.mark.parametrize("name", ["emotion-whisper", "arousal-whisper", "arousal-wav2vec2"])
 def test_bundled_recognizers_agree_with_listeners(corpora, name):
     held_out = [clip for clip in read_corpus("crema-d", corpora / "crema-d") if clip.split == "dev"]
     recognizer, clips = load_recognizer(name), spread(held_out, 60)
