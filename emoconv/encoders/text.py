@@ -6,7 +6,8 @@ from typing import Literal
 import torch
 from torch import nn
 
-from emoconv.encoders.pretrained import CheckpointName, fetch, load_config, load_frozen
+from emoconv.encoders.pretrained import CheckpointName, cached_file, fetch, load_config, load_frozen
+from emoconv.errors import EmoconvError
 from emoconv.settings import Settings
 
 PADDING = -1
@@ -31,7 +32,13 @@ class TextEncoder(nn.Module):
         has_pooler = config.model_type in ("bert", "roberta", "xlm-roberta", "mpnet", "albert")
         options = {"add_pooling_layer": False} if has_pooler else {}
         self.model = load_frozen(AutoModel, name, **options)
-        self._tokenizer = fetch(AutoTokenizer.from_pretrained, name, trust_remote_code=False)
+        # Where its files are missing, transformers silently makes a tokenizer that knows no words.
+        cached = any(cached_file(name, file) for file in ("tokenizer.json", "vocab.txt"))
+        self._tokenizer = fetch(
+            AutoTokenizer.from_pretrained, name, trust_remote_code=False, local_files_only=cached
+        )
+        if len(self._tokenizer) <= len(self._tokenizer.all_special_tokens):
+            raise EmoconvError(f"the model {name} lacks its tokenizer's files")
         self.width: int = config.hidden_size
 
     def tokens(self, texts: Sequence[str]) -> torch.Tensor:

@@ -58,3 +58,18 @@ def test_deduplication_loses_nothing(units):
     distinct, durations = deduplicate(torch.tensor(units))
     assert distinct.diff().all()
     assert distinct.repeat_interleave(durations).tolist() == units
+
+
+def test_a_whisper_in_shards_gives_the_states_of_one_in_a_single_file(tmp_path):
+    sizes = {"d_model": 12, "encoder_layers": 2, "decoder_layers": 1, "encoder_ffn_dim": 8}
+    model = transformers.WhisperModel(transformers.WhisperConfig(**sizes))
+    model.save_pretrained(tmp_path / "single")
+    model.save_pretrained(tmp_path / "shards", max_shard_size="1MB")
+    assert not (tmp_path / "shards" / "model.safetensors").exists()
+    single, shards = (
+        SpeechEncoder(EncoderSettings(name=str(tmp_path / name), layers=(2,)))(
+            torch.from_numpy(voice())[None]
+        )
+        for name in ("single", "shards")
+    )
+    torch.testing.assert_close(single, shards)

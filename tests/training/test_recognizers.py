@@ -11,6 +11,7 @@ from safetensors.torch import load_file
 
 import emoconv
 from emoconv.corpora.manifest import Clip, read_manifests, write_manifest
+from emoconv.encoders.text import TextEncoder
 from emoconv.store import WEIGHTS
 from emoconv.training.folds import split_into_folds
 from emoconv.training.sampling import oversampled
@@ -212,6 +213,13 @@ def test_the_default_recipe_learns_from_the_development_speakers_too(train, stan
     encoder = f"model.encoder={{name: {stand_ins['hubert']}, layers: [1]}}"
     train("default", encoder, "train.steps=2", "loss.deviations=none", "model.uncertainty=none")
     assert "buzz: 9 training clips" in (tmp_path / "run" / "README.md").read_text()
+
+
+def test_a_text_encoder_without_its_vocabulary_is_refused(tiny_bert, tmp_path):
+    for name in ("config.json", WEIGHTS):
+        shutil.copy(tiny_bert / name, tmp_path)
+    with pytest.raises(emoconv.EmoconvError, match="tokenizer"):
+        TextEncoder(str(tmp_path))
 
 
 def test_oversampling_evens_the_categories_out():
