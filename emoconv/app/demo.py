@@ -6,23 +6,18 @@ import time
 from collections.abc import Sequence
 from pathlib import Path
 
-from emoconv.app.serving import LOOPBACK, listen, local_only
+from emoconv.app.serving import listen, local_only
 from emoconv.converters.base import Converter
 from emoconv.converters.loading import bundled_converters, load_converter
 from emoconv.devices import pick_device
 from emoconv.metrics.systems import system_names
 from emoconv.recognition.choice import choose_recognizer
-from emoconv.store import DEFAULT_JUDGE
 
 _SWEEP_SECONDS = 60
 
 
 def serve_demo(
-    own_models: Sequence[str] = (),
-    host: str = LOOPBACK,
-    port: int = 7860,
-    device: str | None = None,
-    judge: str = DEFAULT_JUDGE,
+    own_models: Sequence[str], host: str, port: int, device: str | None, judge: str
 ) -> None:
     """Runs until it is interrupted, and leaves no audio behind."""
     with listen(host, port) as claimed:

@@ -22,6 +22,11 @@ def active_power(power: torch.Tensor) -> torch.Tensor:
     return (power * weight).sum(-1, keepdim=True) / weight.sum(-1, keepdim=True)
 
 
+def true_runs(flags: np.ndarray) -> np.ndarray:
+    """(runs, 2): where each run of true values starts and ends."""
+    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
+
+
 def within_range(power: torch.Tensor, range_db: float) -> torch.Tensor:
     return power >= active_power(power) * 10 ** (-range_db / 10)
 

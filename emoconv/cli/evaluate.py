@@ -5,7 +5,15 @@ import logging
 from dataclasses import fields
 from pathlib import Path
 
-from emoconv.cli.shared import Failures, add_device, levels, needing_extra, print_table
+from emoconv.cli.shared import (
+    Failures,
+    add_converted,
+    add_device,
+    add_split,
+    levels,
+    needing_extra,
+    print_table,
+)
 from emoconv.metrics.request import METRICS, Request
 
 log = logging.getLogger(__name__)
@@ -33,16 +41,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="M",
         help="converters, or recognizers",
     )
-    add(
-        "--converted",
-        nargs="+",
-        action="extend",
-        type=Path,
-        metavar="FOLDER",
-        help="another system's files, named <stem>_a<level>",
-    )
+    add_converted(parser)
     add("-o", "--output", type=Path, required=True, metavar="REPORT_FOLDER")
-    add("--split", choices=("train", "dev", "test", "all"), help="of a manifest (default: test)")
+    add_split(parser)
     add("--levels", type=levels, help="the targets (default: 1,2,3,4,5,6,7)")
     add("--metrics", type=_metrics, help=f"some of {','.join(METRICS)} (default: all)")
     add("--judge", default=Request.judge, help="a recognizer, or audeering (default: %(default)s)")

@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 import emoconv
-from emoconv.cli.shared import Failures, add_device, positive, printable
+from emoconv.cli.shared import Failures, add_device, add_split, positive, printable
 from emoconv.errors import EmoconvError
 from emoconv.files import refuse_existing, write_text
 from emoconv.progress import progress
@@ -27,7 +27,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
     add("-o", "--output", type=Path, required=True, metavar="FOLDER")
     add("--model", default=DEFAULT_RECOGNIZER, help="a name, a folder or a hub id")
-    add("--split", choices=("train", "dev", "test", "all"), help="of a manifest (default: test)")
+    add_split(parser)
     add("--clips", type=positive, default=300, help="at most this many (default: %(default)s)")
     add("--steps", type=positive, default=30, help="of each dream (default: %(default)s)")
     add_device(parser)

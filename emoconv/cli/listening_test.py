@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from emoconv.cli.shared import add_address, levels, positive
+from emoconv.cli.shared import add_address, add_converted, add_split, levels, positive
 from emoconv.errors import EmoconvError
 
 _TRIALS = 40
@@ -12,16 +12,9 @@ _TRIALS = 40
 def add_options(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("data", nargs="?", type=Path, metavar="DATA", help="the real clips: a manifest or a folder")
-    add(
-        "--converted",
-        nargs="+",
-        action="extend",
-        type=Path,
-        metavar="FOLDER",
-        help="each system's files, named <stem>_a<level>",
-    )
+    add_converted(parser)
     add("-o", "--output", type=Path, required=True, metavar="TEST_FOLDER", help="alone, it goes on")
-    add("--split", choices=("train", "dev", "test", "all"), help="of a manifest (default: test)")
+    add_split(parser)
     add("--levels", type=levels, help="the targets (default: all that the folders have)")
     add("--trials", type=positive, help=f"for each listener, at most (default: {_TRIALS})")
     add_address(parser, port=7870)

@@ -87,17 +87,12 @@ def _print(results: list[Result], form: str) -> None:
 
 
 def _fields(heard: "Recognition") -> Fields:
-    from emoconv.recognition.result import most_likely
+    return _rounded(heard.columns()) | {"categories": _rounded(heard.categories)}
 
-    def rounded(values: dict[str, Any]) -> Fields:
-        return {name: value and round(value, 3) for name, value in values.items()}
 
+def _rounded(values: Fields) -> Fields:
     return {
-        **rounded({name: getattr(heard, name) for name in DIMENSIONS}),
-        "emotion": heard.emotion,
-        **rounded({f"{name}_deviation": value for name, value in heard.deviations.items()}),
-        **{f"{name}_class": most_likely(chances) for name, chances in heard.classes.items()},
-        "categories": rounded(heard.categories),
+        name: round(each, 3) if isinstance(each, float) else each for name, each in values.items()
     }
 
 

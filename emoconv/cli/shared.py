@@ -67,6 +67,23 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def add_split(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--split", choices=("train", "dev", "test", "all"), help="of a manifest (default: test)"
+    )
+
+
+def add_converted(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--converted",
+        nargs="+",
+        action="extend",
+        type=Path,
+        metavar="FOLDER",
+        help="each system's files, named <stem>_a<level>",
+    )
+
+
 def add_address(parser: argparse.ArgumentParser, port: int) -> None:
     parser.add_argument("--port", type=int, default=port, help="0 is any (default: %(default)s)")
     parser.add_argument(

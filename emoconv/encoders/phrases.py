@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from scipy import ndimage
 
-from emoconv.audio.activity import MARGIN_FRAMES, SILENCE_DB, active_power, within_range
+from emoconv.audio.activity import MARGIN_FRAMES, SILENCE_DB, active_power, true_runs, within_range
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS
 from emoconv.audio.tape import Tape
 from emoconv.encoders.voice_activity import speech_chances
@@ -73,14 +73,9 @@ def _swing(speech: np.ndarray) -> np.ndarray:
     return frames.var(1, correction=0).numpy()
 
 
-def _runs(flags: np.ndarray) -> np.ndarray:
-    """(runs, 2): where each run of true values starts and ends."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2)
-
-
 def _stretches(possible: np.ndarray, sure: np.ndarray) -> np.ndarray:
     speech = np.zeros_like(possible)
-    for start, end in _runs(possible):
+    for start, end in true_runs(possible):
         speech[start:end] = sure[start:end].any()
     return speech
 
@@ -88,7 +83,7 @@ def _stretches(possible: np.ndarray, sure: np.ndarray) -> np.ndarray:
 def _with_tails(speech: np.ndarray, power: np.ndarray) -> np.ndarray:
     """Add sound that follows speech closely and soon stops: the model misses shouts and sobs."""
     grown = speech.copy()
-    for start, end in _runs(speech):
+    for start, end in true_runs(speech):
         if end - start < _SHORTEST_WORD:
             continue
         after = slice(end, end + _LONGEST_TAIL + _SHORT_PAUSE)
@@ -103,7 +98,7 @@ def _with_tails(speech: np.ndarray, power: np.ndarray) -> np.ndarray:
 
 def phrase_frames(speech: np.ndarray, power: np.ndarray) -> list[tuple[int, int]]:
     """From which frames are speech, and their power, to each phrase's first and after-last one."""
-    runs, phrases = _runs(speech), list[tuple[int, int]]()
+    runs, phrases = true_runs(speech), list[tuple[int, int]]()
     breaks = np.flatnonzero(runs[1:, 0] - runs[:-1, 1] >= _LONG_PAUSE) + 1
     groups = np.split(runs, breaks)
     groups = [each for each in groups if np.ptp(each) >= _SHORTEST_WORD] or groups
@@ -136,7 +131,7 @@ def _split(
     speech: np.ndarray, power: np.ndarray, start: int, end: int
 ) -> Iterator[tuple[int, int]]:
     """At each short pause, and where there is none for too long, at the quietest moment."""
-    pauses = start + _runs(~speech[start:end])
+    pauses = start + true_runs(~speech[start:end])
     cuts = [int(pause.mean()) for pause in pauses if pause[1] - pause[0] >= _SHORT_PAUSE]
     for cut in [*cuts, end]:
         spoken = speech[start:cut].sum(), speech[cut : min(end, cut + LONGEST_FRAMES)].sum()

@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple
 
+from emoconv.scale import DIMENSIONS
+
 
 @dataclass(frozen=True)
 class Recognition:
@@ -21,10 +23,18 @@ class Recognition:
 
     @property
     def emotion(self) -> str | None:
-        return most_likely(self.categories)
+        return _most_likely(self.categories)
+
+    def columns(self) -> dict[str, Any]:
+        """As a row of a table: a number or a name each, without the probabilities."""
+        return (
+            {name: getattr(self, name) for name in (*DIMENSIONS, "emotion")}
+            | {f"{name}_deviation": value for name, value in self.deviations.items()}
+            | {f"{name}_class": _most_likely(chances) for name, chances in self.classes.items()}
+        )
 
 
-def most_likely(chances: dict[str, float]) -> str | None:
+def _most_likely(chances: dict[str, float]) -> str | None:
     return max(chances, key=chances.__getitem__, default=None)
 
 

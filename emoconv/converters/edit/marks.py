@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from emoconv.audio.activity import true_runs
 from emoconv.audio.recording import SPEECH_RATE
 from emoconv.encoders.pitch import PITCH_HOP
 
@@ -29,8 +30,7 @@ def place_marks(speech: np.ndarray, pitch: np.ndarray) -> Marks:
             voiced.append(False)
 
     energy = np.cumsum(np.append(0, speech).astype(np.float64) ** 2)  # before each sample
-    edges = np.flatnonzero(np.diff(pitch > 0, prepend=False, append=False))
-    for first, last in edges.reshape(-1, 2):
+    for first, last in true_runs(pitch > 0):
         periods = (SPEECH_RATE / pitch[first:last].astype(np.float64)).tolist()
         run = [
             mark

@@ -11,8 +11,6 @@ from emoconv.metrics.instruments.base import Instrument, Reading
 from emoconv.recognition.choice import choose_recognizer
 from emoconv.recognition.config import RecognizerConfig
 from emoconv.recognition.recognizer import Recognizer
-from emoconv.recognition.result import Recognition, most_likely
-from emoconv.scale import DIMENSIONS
 
 
 class Judge(Instrument):
@@ -22,7 +20,7 @@ class Judge(Instrument):
         self.pretrained = self.recognizer.pretrained
 
     def measure(self, speech: np.ndarray, language: str | None) -> Reading:
-        return _reading(self.recognizer.hear(speech))
+        return self.recognizer.hear(speech).columns()
 
     def against_labels(self, clip: Clip) -> Instrument:
         """The instrument that hears what this clip has labels of."""
@@ -49,18 +47,10 @@ class _Listening(Instrument):
 
     def measure(self, speech: np.ndarray, language: str | None) -> Reading:
         if not self._over_time:
-            return {"moments": [_reading(self._recognizer.hear(speech, self._text))]}
+            return {"moments": [self._recognizer.hear(speech, self._text).columns()]}
         moments = self._recognizer.timeline(speech, SPEECH_RATE)
         return {
             "moments": [
-                {"start": start, "end": end} | _reading(heard) for start, end, heard in moments
+                {"start": start, "end": end} | heard.columns() for start, end, heard in moments
             ]
         }
-
-
-def _reading(heard: Recognition) -> Reading:
-    return (
-        {name: getattr(heard, name) for name in (*DIMENSIONS, "emotion")}
-        | {f"{name}_deviation": value for name, value in heard.deviations.items()}
-        | {f"{name}_class": most_likely(chances) for name, chances in heard.classes.items()}
-    )
