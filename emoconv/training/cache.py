@@ -17,6 +17,7 @@ from safetensors.torch import load_file, save
 
 from emoconv.audio.reading import read_audio
 from emoconv.corpora.manifest import Clip
+from emoconv.encoders.speech import sharing_passes
 from emoconv.files import file_digest, text_digest, write_bytes, write_text
 from emoconv.progress import progress
 
@@ -35,20 +36,18 @@ class FeatureCache:
         self._digest = cache(file_digest)
 
     def fill(self, clips: Sequence[Clip], extract: Extractor, accelerator: Accelerator) -> None:
-        """Extract what is missing, each process its share."""
-        if accelerator.is_main_process:
-            write_text(self.folder / "index.json", self._index)
-        share = clips[accelerator.process_index :: accelerator.num_processes]
-        missing = [clip for clip in share if not self._path(clip).exists()]
-        for clip in progress(missing, self.name, disable=not accelerator.is_main_process):
-            path = self._path(clip)
-            random = np.random.default_rng(list(f"{self.name}{path.stem}".encode()))
-            with torch.no_grad(), accelerator.autocast():
-                features = extract(read_audio(clip.audio).speech, random)
-            write_bytes(
-                path, save({key: value.cpu().contiguous() for key, value in features.items()})
-            )
-        accelerator.wait_for_everyone()
+        fill_caches({self: extract}, clips, accelerator)
+
+    def __contains__(self, clip: Clip) -> bool:
+        return self._path(clip).exists()
+
+    def write_index(self) -> None:
+        write_text(self.folder / "index.json", self._index)
+
+    def add(self, clip: Clip, speech: np.ndarray, extract: Extractor) -> None:
+        path = self._path(clip)
+        features = extract(speech, np.random.default_rng(list(f"{self.name}{path.stem}".encode())))
+        write_bytes(path, save({key: value.cpu().contiguous() for key, value in features.items()}))
 
     def __getitem__(self, clip: Clip) -> Features:
         return load_file(self._path(clip))
@@ -56,3 +55,22 @@ class FeatureCache:
     def _path(self, clip: Clip) -> Path:
         digest = self._digest(clip.audio)
         return self.folder / digest[:2] / f"{digest}.safetensors"
+
+
+def fill_caches(
+    extractors: Mapping[FeatureCache, Extractor], clips: Sequence[Clip], accelerator: Accelerator
+) -> None:
+    """Extract what is missing, each process its share. A clip is read and encoded once for all."""
+    if accelerator.is_main_process:
+        for each in extractors:
+            each.write_index()
+    share = clips[accelerator.process_index :: accelerator.num_processes]
+    missing = [clip for clip in share if not all(clip in each for each in extractors)]
+    title = ", ".join(each.name for each in extractors)
+    for clip in progress(missing, title, disable=not accelerator.is_main_process):
+        speech = read_audio(clip.audio).speech
+        with torch.no_grad(), accelerator.autocast(), sharing_passes():
+            for each, extract in extractors.items():
+                if clip not in each:
+                    each.add(clip, speech, extract)
+    accelerator.wait_for_everyone()

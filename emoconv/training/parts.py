@@ -1,6 +1,7 @@
 """Splitting training clips into content units, speaker, pitch and arousal, through the cache."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection
+from functools import partial
 from typing import Any, Literal
 
 import numpy as np
@@ -18,8 +19,8 @@ from emoconv.errors import EmoconvError
 from emoconv.files import file_digest
 from emoconv.recognition.choice import choose_recognizer
 from emoconv.recognition.recognizer import Recognizer
-from emoconv.scale import clamp_level
-from emoconv.training.cache import FeatureCache
+from emoconv.scale import MIDDLE, clamp_level
+from emoconv.training.cache import Extractor, FeatureCache, Features, fill_caches
 from emoconv.training.codebook import read_codebook, settle_codebook
 from emoconv.training.recipe import ConverterRecipe
 from emoconv.training.run import Run
@@ -31,6 +32,10 @@ Measure = Callable[[np.ndarray], torch.Tensor]
 
 _STATISTICS_CLIPS = 1000
 _FOLDERS = {"speaker": "speakers"}
+
+
+def _extract(name: str, measure: Measure, speech: np.ndarray, _: np.random.Generator) -> Features:
+    return {name: measure(speech)}
 
 
 class CachedParts:
@@ -66,23 +71,23 @@ class CachedParts:
                 lambda speech: torch.cat([*units.frames(speech)]).half(),
             ),
             "emotion": ({"recognizer": version}, self.recognizer.embed),
+            "heard": ({"recognizer": version}, self._hear),
         }
+        extractors: dict[str, Extractor] = {}
         for name, (settings, measure) in features.items():
-            if name in ("units", "speaker", *extras):
-                self._fill(name, settings, measure, clips)
+            self._caches[name] = FeatureCache(recipe.data.cache, _FOLDERS.get(name, name), settings)
+            extractors[name] = partial(_extract, name, measure)
+        self._wanted = ("units", "speaker", *sorted(extras))
+        fill_caches(
+            {self._caches[name]: extractors[name] for name in self._wanted}, clips, run.accelerator
+        )
         heard = [clip for clip in clips if "heard" in extras or clip.arousal is None]
-        self._fill("arousal", {"recognizer": version}, self._hear, heard)
-        self._heard = {clip.audio: float(self._read("arousal", clip)) for clip in heard}
+        self._caches["heard"].fill(heard, extractors["heard"], run.accelerator)
+        self._heard = {clip.audio: float(self.heard(clip)[0]) for clip in heard}
 
     def _hear(self, speech: np.ndarray) -> torch.Tensor:
-        return torch.tensor(self.recognizer.hear(speech).arousal)
-
-    def _fill(
-        self, name: str, settings: dict[str, Any], measure: Measure, clips: Sequence[Clip]
-    ) -> None:
-        cache = FeatureCache(self._run.recipe.data.cache, _FOLDERS.get(name, name), settings)
-        cache.fill(clips, lambda speech, _: {name: measure(speech)}, self._run.accelerator)
-        self._caches[name] = cache
+        heard = self.recognizer.hear(speech)
+        return torch.tensor([heard.arousal, heard.valence or MIDDLE, *heard.categories.values()])
 
     def _read(self, name: str, clip: Clip) -> torch.Tensor:
         return self._caches[name][clip][name]
@@ -113,8 +118,12 @@ class CachedParts:
         return self._read("emotion", clip)
 
     def whole(self, clip: Clip) -> Parts:
-        pitch = self.pitch(clip) if "pitch" in self._caches else np.empty(0)
+        pitch = self.pitch(clip) if "pitch" in self._wanted else np.empty(0)
         return Parts(self.units(clip), self.speaker(clip), pitch)
+
+    def heard(self, clip: Clip) -> torch.Tensor:
+        """The recognizer's arousal and valence, then its chance of each category."""
+        return self._read("heard", clip)
 
     def heard_level(self, clip: Clip) -> float:
         return self._heard[clip.audio]
