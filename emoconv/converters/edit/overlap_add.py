@@ -34,9 +34,8 @@ def overlap_add(
     frame_seconds = np.arange(len(pitch_factor)) * FRAME_SECONDS
     factors = np.where(marks.voiced, np.interp(marks.seconds, frame_seconds, pitch_factor), 1)
     length = round(time_map.seconds * rate)
-    chosen, places = _schedule(
-        time_map.to_result(marks.seconds) * rate, spacing / factors[:-1], length
-    )
+    due = time_map.to_result(marks.seconds) * rate
+    chosen, places = _schedule(due, spacing / factors[:-1], length)
 
     margin = int(4 * spacing.max() + max(sources[-1] - len(samples), 0)) + _TAPS
     padded = np.pad(np.ascontiguousarray(samples.T), ((0, 0), (margin, margin)))
@@ -44,25 +43,45 @@ def overlap_add(
     centres, periods, voiced = (
         each.tolist() for each in (np.round(places).astype(int), spacing.astype(int), marks.voiced)
     )
+    neighbours, shares = _neighbours(np.array(chosen), places, due, marks.voiced)
+    shifts, kernels = _readers(sources[chosen] - places, 1 - shares)
+    other_shifts, other_kernels = _readers(sources[neighbours] - places, shares)
+    blended = (shares > 0).tolist()
     channels = list(zip(padded, result, strict=True))
-    delays = np.round((sources[chosen] - places) * _PHASES).astype(int).tolist()
     for index, mark in enumerate(chosen):  # on lists: numpy's scalars would double the time
         centre = centres[index]
         before = centre - centres[index - 1] if index else 0
         after = centres[index + 1] - centre if index + 1 < len(centres) else 1
-        # Where the pitch falls, a grain must still not reach the neighbouring pulses.
+        # A voiced grain spans its own two periods, however closely the grains are set.
         if mark and voiced[mark - 1]:
-            before = min(before, periods[mark - 1] + 1)
+            before = periods[mark - 1] + (before > periods[mark - 1])
         if voiced[mark]:
-            after = min(after, periods[mark] + 1)
+            after = periods[mark] + (after > periods[mark])
         window = _window(before, after)
-        shift, phase = divmod(delays[index], _PHASES)
-        start = margin + centre - before
-        first = start + shift - (_TAPS // 2 - 1)
+        start, read = margin + centre - before, before + after + _TAPS - 1
+        first, other = start + shifts[index], start + other_shifts[index]
         for channel, output in channels:
-            grain = np.correlate(channel[first : first + len(window) + _TAPS - 1], _DELAYS[phase])
-            output[start : start + len(window)] += grain * window
+            grain = np.correlate(channel[first : first + read], kernels[index])
+            if blended[index]:
+                grain += np.correlate(channel[other : other + read], other_kernels[index])
+            output[start : start + before + after] += grain * window
     return np.ascontiguousarray(result[:, margin : margin + length].T)
+
+
+def _neighbours(
+    chosen: np.ndarray, places: np.ndarray, due: np.ndarray, voiced: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The mark to blend into each grain, and its share. Periods repeated as they are buzz."""
+    offsets = np.interp(places, due, np.arange(len(due))) - chosen
+    neighbours = chosen + np.sign(offsets).astype(int)
+    shares = np.minimum(np.abs(offsets), 0.5) * voiced[np.minimum(chosen, neighbours)]
+    return neighbours, shares.astype(np.float32)
+
+
+def _readers(delays: np.ndarray, gains: np.ndarray) -> tuple[list[int], list[np.ndarray]]:
+    """For each grain, a shift in whole samples and the kernel that does the rest of its delay."""
+    shifts, phases = np.divmod(np.round(delays * _PHASES).astype(int), _PHASES)
+    return (shifts - (_TAPS // 2 - 1)).tolist(), list(_DELAYS[phases] * gains[:, None])
 
 
 def _schedule(due: np.ndarray, steps: np.ndarray, length: int) -> tuple[list[int], np.ndarray]:
