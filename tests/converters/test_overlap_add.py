@@ -38,3 +38,11 @@ def test_pitch_and_length_change_independently(rate, hertz, factor, stretch):
     pitch = track_pitch(result.speech)
     assert result.seconds == pytest.approx(0.6 * stretch, abs=1e-3)
     assert np.median(pitch[pitch > 0]) == pytest.approx(hertz * factor, rel=0.02)
+
+
+def test_a_slowed_voice_swells_smoothly_and_not_in_repeated_periods():
+    steady = voice(200, 0.3, syllables_a_second=0)
+    swelling = steady * np.linspace(0.2, 1, len(steady), dtype=np.float32)
+    result = edited(Recording(swelling[:, None], 16_000), 1, 1.7).speech
+    steps = np.diff(result[800:7200].reshape(-1, 80).std(1))
+    assert steps.min() > 0.5 * steps.mean()
