@@ -1,4 +1,4 @@
-"""Convert recordings to another level of arousal."""
+"""Convert recordings to another level of arousal, a valence or an emotion."""
 
 import argparse
 import math
@@ -8,6 +8,7 @@ import emoconv
 from emoconv.cli.outputs import plan_outputs, time_map_path
 from emoconv.cli.shared import Failures, add_device, levels, printable
 from emoconv.curve import Curve, check_curve
+from emoconv.emotions import EMOTIONS, Tone
 from emoconv.errors import EmoconvError
 from emoconv.files import write_text
 from emoconv.progress import progress
@@ -24,7 +25,7 @@ def _curve(text: str) -> Curve:
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a file or a folder")
-    target = parser.add_mutually_exclusive_group(required=True)
+    target = parser.add_mutually_exclusive_group()
     target.add_argument(
         "--arousal", type=levels, metavar="LEVELS", help="1 (calm) to 7 (excited): 6, or 1,4,7"
     )
@@ -32,6 +33,11 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     target.add_argument("--like", type=Path, metavar="FILE", help="the arousal of this recording")
     target.add_argument(
         "--curve", type=_curve, metavar="POINTS", help="seconds:level points: 0:2,3.5:6"
+    )
+    target.add_argument("--emotion", type=str.lower, choices=EMOTIONS, help="with its own arousal")
+    parser.add_argument("--strength", type=float, help="of the emotion: 0 to 1 (default: 1)")
+    parser.add_argument(
+        "--valence", type=float, help="1 (negative) to 7 (positive), alone or with an arousal"
     )
     parser.add_argument(
         "-o",
@@ -54,11 +60,21 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def _described(tone: Tone) -> str:
+    if tone.emotion:
+        return f", {tone.emotion}"
+    return f", valence {tone.valence:g}" if tone.valence else ""
+
+
 def run(options: argparse.Namespace) -> int:
     from emoconv.audio.reading import read_audio, read_tape
 
     if options.shift is not None and not math.isfinite(options.shift):
         raise EmoconvError(f"--shift: {options.shift} is not a number of levels")
+    tone = Tone.checked(options.valence, options.emotion, options.strength)
+    targets = options.arousal, options.shift, options.like, options.curve, *tone[:2]
+    if all(each is None for each in targets):
+        raise EmoconvError("give --arousal, --shift, --like, --curve, --emotion or --valence")
     reference = read_audio(options.like) if options.like else None
     failures = Failures()
     jobs = plan_outputs(options, failures)
@@ -71,6 +87,7 @@ def run(options: argparse.Namespace) -> int:
             continue
         if converter is None:  # only now, so that a bad file is refused at once
             converter = emoconv.load_converter(options.model, options.device)
+            converter.controls.require(tone)
             if reference:
                 liked = clamp_level(converter.recognizer.recognize(reference).arousal)
         analysis = converter.analyse(tape)
@@ -83,10 +100,13 @@ def run(options: argparse.Namespace) -> int:
                     reference,
                     shift=options.shift,
                     curve=options.curve,
+                    valence=options.valence,
+                    emotion=options.emotion,
+                    strength=options.strength,
                 )
                 if options.time_map:  # first, as the audio marks an output as done
                     write_text(time_map_path(path), result.time_map.as_csv())
                 result.save(path, options.overwrite)
                 change = f"{result.source_arousal:.1f} -> {result.target_arousal:.1f}"
-                print(f"{printable(str(path))}: arousal {change}", flush=True)
+                print(f"{printable(str(path))}: arousal {change}{_described(tone)}", flush=True)
     return failures.exit_status

@@ -13,7 +13,7 @@ from emoconv.files import refuse_existing
 
 
 class Output(NamedTuple):
-    level: float | None  # None for --shift, --like and --curve
+    level: float | None  # None for any target but --arousal
     path: Path
 
 

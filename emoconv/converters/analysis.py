@@ -1,9 +1,8 @@
 """A recording that has been listened to once, and its conversions, phrase by phrase."""
 
-import math
 import os
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
@@ -11,22 +10,21 @@ from typing import NamedTuple
 import numpy as np
 
 from emoconv.audio.loudness import match_loudness
-from emoconv.audio.recording import FRAME_SECONDS, Recording
+from emoconv.audio.recording import Recording
 from emoconv.audio.tape import Tape
 from emoconv.audio.writing import write_audio
-from emoconv.converters.request import NO_STEP, Renderer, Request
+from emoconv.converters.request import Renderer, Request
 from emoconv.converters.splicing import Splicer, playable
+from emoconv.converters.target import Points, Target
 from emoconv.converters.time_map import TimeMap
-from emoconv.curve import Curve, check_curve
+from emoconv.emotions import Controls, Tone
 from emoconv.encoders.phrases import Span
 from emoconv.errors import EmoconvError
 from emoconv.files import same_file
 from emoconv.progress import progress
-from emoconv.scale import check_level, clamp_level
+from emoconv.scale import MIDDLE, clamp_level
 
 ALTERED = "Altered by emoconv: the emotion in this speech was changed by a machine"
-
-Points = str | Iterable[tuple[float, float]]
 
 
 @dataclass(frozen=True)
@@ -62,44 +60,11 @@ class Conversion:
         write_audio(path, self.tape, ALTERED)
 
 
-class Target(NamedTuple):
-    """Exactly one of these."""
-
-    level: float | None
-    shift: float | None
-    curve: Curve | None
-
-    @classmethod
-    def checked(cls, level: float | None, shift: float | None, curve: Points | None) -> "Target":
-        if sum(each is not None for each in (level, shift, curve)) != 1:
-            raise EmoconvError("give exactly one of arousal, shift, like and curve")
-        if shift is not None and not math.isfinite(shift):
-            raise EmoconvError(f"a shift of {shift} is not a number of levels")
-        return cls(
-            None if level is None else check_level(level),
-            shift,
-            None if curve is None else check_curve(curve),
-        )
-
-    def request(self, plain: Request, start: float, end: float) -> Request:
-        """For the phrase between these seconds, whose level `plain` has."""
-        if not self.curve:
-            level = self.level or clamp_level(plain.source_arousal + (self.shift or 0))
-            return replace(plain, target_arousal=level)
-        times, levels = np.array(self.curve).T
-
-        def curve(seconds: np.ndarray) -> np.ndarray:
-            return np.interp(start + seconds, times, levels)
-
-        own = curve(np.arange(0, end - start, FRAME_SECONDS))
-        moves = np.ptp(own) >= NO_STEP
-        return replace(plain, target_arousal=float(own.mean()), curve=curve if moves else None)
-
-
 class Phrase(NamedTuple):
     span: Span
     arousal: float
     renderer: Renderer
+    valence: float = MIDDLE
 
 
 @dataclass(frozen=True)
@@ -107,6 +72,7 @@ class Analysis:
     tape: Tape
     phrases: Sequence[Phrase]
     path: Path | None = None
+    controls: Controls = field(default_factory=Controls)
 
     @property
     def arousal(self) -> float:
@@ -121,15 +87,19 @@ class Analysis:
         *,
         shift: float | None = None,
         curve: Points | None = None,
+        valence: float | None = None,
+        emotion: str | None = None,
+        strength: float | None = None,
     ) -> Conversion:
         """`like` is the recording that `arousal` was heard in, if any."""
-        target, rate = Target.checked(arousal, shift, curve), self.tape.sample_rate
-        splicer, levels = Splicer(self.tape), []
-        for span, level, renderer in progress(
+        target = Target.checked(arousal, shift, curve, Tone.checked(valence, emotion, strength))
+        self.controls.require(target.tone)
+        splicer, levels, rate = Splicer(self.tape), [], self.tape.sample_rate
+        for span, level, renderer, own_valence in progress(
             self.phrases, "converting", unit="phrase", leave=False
         ):
-            plain = Request(level, level, keep_duration, seed, like)
-            request = target.request(plain, span.start / rate, span.stop / rate)
+            plain = Request(level, level, keep_duration, seed, like, source_valence=own_valence)
+            request = target.request(plain, span.start / rate, span.stop / rate, self.controls)
             source = playable(self.tape, *span)
             rendered = renderer(source, request)
             if rendered.samples is not source.samples:

@@ -16,5 +16,5 @@ def output_stems(relative_paths: Sequence[Path]) -> list[Path]:
 
 
 def output_name(stem: Path, level: float | None) -> Path:
-    """`level` is None for a shift or another recording's arousal."""
+    """`level` is None for any target but a level of arousal."""
     return stem.with_name(stem.name + ("" if level is None else f"_a{level:g}") + ".wav")

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
 
 from emoconv.audio.recording import Recording
 from emoconv.converters.time_map import TimeMap
+from emoconv.emotions import Tone
+from emoconv.scale import MIDDLE
 
 NO_STEP = 0.05  # levels; far below what a recognizer or a listener can tell
 _ANCHOR_SPACING = 1.5  # levels
@@ -23,10 +25,19 @@ class Request:
     like: Recording | None = None  # where the target is this recording's arousal
     # From seconds in the phrase to levels, where the target moves within it.
     curve: Callable[[np.ndarray], np.ndarray] | None = None
+    source_valence: float = MIDDLE
+    tone: Tone = field(default_factory=Tone)
+
+    @property
+    def changes_tone(self) -> bool:
+        if self.tone.valence is not None:
+            return abs(self.tone.valence - self.source_valence) >= NO_STEP
+        return bool(self.tone.emotion and self.tone.strength)
 
     @property
     def asks_for_no_change(self) -> bool:
-        return not self.curve and abs(self.target_arousal - self.source_arousal) < NO_STEP
+        stays = abs(self.target_arousal - self.source_arousal) < NO_STEP
+        return stays and not (self.curve or self.changes_tone)
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.seed % 2**64)

@@ -25,12 +25,12 @@ class UnitEncoder:
         layer = EncoderSettings(
             name=settings.name, layers=(settings.layer,), window_seconds=settings.window_seconds
         )
-        self._encoder = SpeechEncoder(layer, device)
-        self.width = self._encoder.width
+        self.encoder = SpeechEncoder(layer, device)
+        self.width = self.encoder.width
 
     def frames(self, speech: np.ndarray) -> Iterator[torch.Tensor]:
         """(time,) at 16 kHz -> (frames, width) for each window."""
-        for states in self._encoder.windows(torch.from_numpy(speech)[None]):
+        for states in self.encoder.windows(torch.from_numpy(speech)[None]):
             frames = states[0, 0].float()
             yield frames - frames.mean(0) if self.settings.centred else frames
 

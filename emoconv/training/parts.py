@@ -55,6 +55,7 @@ class CachedParts:
                 "through text or eGeMAPS"
             )
         units, speaker = UnitEncoder(model.units, device), SpeakerEncoder(model.speaker, device)
+        self.encoder = units.encoder
         codebook = settle_codebook(run, units, recipe.codebook)
         self._codebook = read_codebook(codebook)
         # Each feature's settings, and how it is measured.

@@ -31,6 +31,7 @@ _FREE_KEYS = (
     "train.",
     "model.sampling.",
     "model.output.",
+    "model.strengths.",
 )
 
 
@@ -79,10 +80,12 @@ class Run:
         present["the clips of data.manifest"] = text_digest(json.dumps(clips, sort_keys=True))
         if self.has_saved_state():
             earlier = json.loads(read_text(record))
+            # A key that is newer than the run had its default there.
+            chosen = dict(_flatten(self.recipe.model_dump(mode="json", exclude_defaults=True)))
             changed = [
                 key
-                for key, value in earlier.items()
-                if present.get(key) != value and not key.startswith(_FREE_KEYS)
+                for key in earlier | chosen
+                if present.get(key) != earlier.get(key) and not key.startswith(_FREE_KEYS)
             ]
             if changed:
                 raise EmoconvError(

@@ -6,9 +6,10 @@ from functools import partial
 import numpy as np
 import torch
 
-from emoconv.audio.bands import apply_band_gains
+from emoconv.audio.bands import BANDS, apply_band_gains
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, Recording
-from emoconv.converters.edit.filter_network import filter_inputs
+from emoconv.converters.edit.aims import Aim, arousal_aim, tone_aim
+from emoconv.converters.edit.filter_network import FilterNetwork, filter_inputs
 from emoconv.converters.edit.marks import Marks, place_marks
 from emoconv.converters.edit.network import EditConfig, EditNetwork
 from emoconv.converters.edit.overlap_add import overlap_add
@@ -16,9 +17,10 @@ from emoconv.converters.edit.prosody import ProsodyChange, requested_change
 from emoconv.converters.parts import PartsConverter
 from emoconv.converters.prosody import Parts
 from emoconv.converters.request import Rendered, Renderer, Request
+from emoconv.emotions import Controls
 from emoconv.store import StoredModel
 
-_STRENGTH = 1.1  # of the filter, whose penalties make it fall short; more costs the voice
+Contents = dict[FilterNetwork, torch.Tensor]  # what each has heard of a phrase: (frames, content)
 
 
 class EditConverter(PartsConverter[EditNetwork]):
@@ -26,27 +28,46 @@ class EditConverter(PartsConverter[EditNetwork]):
     def from_stored(cls, stored: StoredModel, device: torch.device) -> "EditConverter":
         return cls.filled(EditNetwork(stored.config(EditConfig)), stored, device)
 
-    def renderer(self, phrase: Recording) -> Renderer:
-        parts = self.parts(phrase.speech)
-        return partial(self._render, parts, place_marks(phrase.speech, parts.pitch))
+    @property
+    def controls(self) -> Controls:
+        return self.network.config.controls
 
     @torch.no_grad()
-    def _render(self, parts: Parts, marks: Marks, phrase: Recording, request: Request) -> Rendered:
+    def renderer(self, phrase: Recording) -> Renderer:
+        network, parts, contents = self.network, self.parts(phrase.speech), Contents()
+        if network.config.filter.content:
+            frames = torch.cat([*self._units.frames(phrase.speech)])
+            for each in filter(None, (network.filter, network.tone_filter)):
+                contents[each] = each.listen(frames).half()
+        return partial(self._render, parts, place_marks(phrase.speech, parts.pitch), contents)
+
+    @torch.no_grad()
+    def _render(
+        self, parts: Parts, marks: Marks, contents: Contents, phrase: Recording, request: Request
+    ) -> Rendered:
         if request.asks_for_no_change:
             return Rendered.unchanged(phrase)
-        network = self.network
+        network, strengths = self.network, self.network.config.strengths
         change = requested_change(network.prosody, network.config.shares, parts, request)
         retimed, inputs = apply_prosody(phrase, parts.pitch, marks, change)
-        time_map = change.time_map(phrase.seconds)
+        time_map, source = change.time_map(phrase.seconds), request.source_arousal
+        origins = change.origins(time_map, len(inputs))
+
+        def gains_of(predictor: FilterNetwork, aim: Aim) -> np.ndarray:
+            content = contents[predictor][origins][None] if contents else None
+            return predictor(inputs[None].to(self.device), content, aim)[0].cpu().numpy()
 
         def gains_for(level: float) -> np.ndarray:
-            levels = torch.tensor([[request.source_arousal], [level]], device=self.device)
-            return network.filter(inputs[None].to(self.device), *levels)[0].cpu().numpy()
+            strength = strengths.calming if level < source else strengths.exciting
+            return strength * gains_of(network.filter, arousal_aim(source, level))
 
-        gains = request.blend(gains_for, lambda frames: time_map.to_source(frames * FRAME_SECONDS))
-        return Rendered(
-            filtered(retimed, _STRENGTH * torch.from_numpy(gains)[None]).samples, time_map
-        )
+        gains = np.zeros((len(inputs), BANDS), np.float32)
+        if not request.tone.emotion:  # whose filter brings its own arousal
+            gains += request.blend(gains_for, lambda rows: time_map.to_source(rows * FRAME_SECONDS))
+        if network.tone_filter and request.changes_tone:
+            aim = tone_aim(source, request.source_valence, request.tone)
+            gains += strengths.tones * gains_of(network.tone_filter, aim)
+        return Rendered(filtered(retimed, torch.from_numpy(gains)[None]).samples, time_map)
 
 
 def apply_prosody(

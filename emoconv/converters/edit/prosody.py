@@ -25,13 +25,17 @@ class ProsodyChange:
     def time_map(self, seconds: float) -> TimeMap:
         return TimeMap.stretched(self.stretch, seconds)
 
+    def origins(self, time_map: TimeMap, frames: int) -> np.ndarray:
+        """The source's frame that each of the result's `frames` comes from."""
+        places = time_map.to_source(np.arange(frames) * FRAME_SECONDS) / FRAME_SECONDS
+        return np.minimum(places.round().astype(int), len(self.stretch) - 1)
+
     def pitch_after(
         self, pitch: np.ndarray, time_map: TimeMap, frames: int
     ) -> tuple[np.ndarray, np.ndarray]:
         """Log hertz and voicing of the result's `frames`, from the source's track."""
         log_pitch, voiced = log_pitch_of_frames(pitch, len(self.pitch_factor))
-        origins = time_map.to_source(np.arange(frames) * FRAME_SECONDS) / FRAME_SECONDS
-        nearest = np.minimum(origins.round().astype(int), len(voiced) - 1)
+        nearest = self.origins(time_map, frames)
         return (log_pitch + np.log(self.pitch_factor))[nearest], voiced[nearest]
 
 

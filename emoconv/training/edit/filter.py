@@ -1,105 +1,119 @@
-"""The second stage: teach the filter to finish a conversion, through the frozen recognizer."""
+"""Teaching a filter to finish a conversion, through the frozen recognizer."""
 
-import copy
+from abc import abstractmethod
 from collections.abc import Sequence
-from functools import partial
 
 import numpy as np
 import torch
 from accelerate.utils import send_to_device
+from torch.nn import functional as F
 from torch.utils.data import default_collate
 
-from emoconv.audio.activity import active_power, frame_power
+from emoconv.audio.activity import normalise_level
 from emoconv.audio.bands import BANDS, apply_band_gains
-from emoconv.audio.reading import read_audio
-from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_RATE, Recording
-from emoconv.converters.edit.converter import apply_prosody
-from emoconv.converters.edit.filter_network import net_gains, prominence
-from emoconv.converters.edit.marks import place_marks
+from emoconv.audio.recording import SPEECH_RATE
+from emoconv.converters.edit.aims import Aim, arousal_aim
+from emoconv.converters.edit.filter_network import (
+    FilterNetwork,
+    frame_levels,
+    net_gains,
+    prominence,
+)
 from emoconv.converters.edit.network import EditNetwork
-from emoconv.converters.edit.prosody import predict_change
-from emoconv.converters.prosody import Parts
 from emoconv.corpora.manifest import Clip
+from emoconv.encoders.speech import sharing_passes
+from emoconv.recognition.recognizer import Recognizer
 from emoconv.scale import HIGHEST, LOWEST
 from emoconv.training.edit.recipe import EditRecipe
+from emoconv.training.edit.segments import Segments
 from emoconv.training.losses import masked_mean
 from emoconv.training.parts import CachedParts
 from emoconv.training.run import Run
-from emoconv.training.sampling import draw, draw_chances, random_span, spread
+from emoconv.training.sampling import draw, draw_chances, spread
 from emoconv.training.task import Batch, Scores, Task, Terms, mean_scores
 
-_COLOUR_DB = 1.5
-_NOISE_DB = (-50.0, -25.0)
+# Slight: a filter that learns under more noise or colour moves other recognizers less.
+_COLOUR_DB = 0.7
+_NOISE_DB = (-90.0, -65.0)  # of full scale, under speech at -20
+_FURTHEST_BEYOND = 1.5  # levels past the ends of the scale
 
 
 class FilterTask(Task):
     def __init__(
-        self, network: EditNetwork, recipe: EditRecipe, parts: CachedParts, run: Run
+        self,
+        trained: FilterNetwork,
+        network: EditNetwork,
+        recipe: EditRecipe,
+        parts: CachedParts,
+        run: Run,
     ) -> None:
         super().__init__()
-        self.filter, self.settings, self.parts = network.filter, recipe.filter, parts
-        # Bound, not a submodule: it is not trained, and stays on the CPU for the batch workers.
-        prosody = copy.deepcopy(network.prosody).cpu().eval()
-        self.change = partial(predict_change, prosody, recipe.model.shares)
-        self.frames = int(recipe.filter.segment_seconds / FRAME_SECONDS)
+        self.filter, self.settings, self.parts = trained, recipe.filter, parts
+        self.segments = Segments(network, parts, recipe.filter.segment_seconds)
         self.train_clips, self.dev_clips = run.train, spread(run.dev, recipe.filter.dev_conversions)
         self.chances = draw_chances(run.train, [*map(parts.heard_level, run.train)], recipe.data)
+
+    @abstractmethod
+    def example(self, clip: Clip, random: np.random.Generator) -> Batch:
+        """A segment for a random target, with the fields of its `Aim`."""
+
+    @abstractmethod
+    def misses(self, speech: torch.Tensor, batch: Batch) -> Terms:
+        """How far the recognizer hears (batch, time) from the targets."""
+
+    def overshot(self, source: float, target: float) -> torch.Tensor:
+        """Other listeners hear only a part of the step that the steering recognizer does."""
+        beyond = torch.tensor(source + self.settings.overshoot * (target - source))
+        return beyond.clamp(LOWEST - _FURTHEST_BEYOND, HIGHEST + _FURTHEST_BEYOND)
 
     def draw_batch(self, random: np.random.Generator, size: int) -> Batch:
         return self._collate(draw(self.train_clips, self.chances, size, random), random)
 
     def _collate(self, clips: Sequence[Clip], random: np.random.Generator) -> Batch:
-        return default_collate([self._example(clip, random) for clip in clips])
-
-    def _example(self, clip: Clip, random: np.random.Generator) -> Batch:
-        """A segment whose pitch and timing are already those of a random target."""
-        source = self.parts.heard_level(clip)
-        target = float(np.clip(random.uniform(LOWEST - 0.5, HIGHEST + 0.5), LOWEST, HIGHEST))
-        units = self.parts.units(clip)
-        span = random_span(len(units), 2 * self.frames, random)
-        speech = read_audio(clip.audio).speech[
-            span.start * FRAME_SAMPLES : span.stop * FRAME_SAMPLES
-        ]
-        pitch = self.parts.pitch(clip)[2 * span.start : 2 * span.stop]
-        change = self.change(Parts(units[span], self.parts.speaker(clip), pitch), source, target)
-        recording = Recording(speech[:, None], SPEECH_RATE)
-        retimed, inputs = apply_prosody(recording, pitch, place_marks(speech, pitch), change)
-        frames = torch.from_numpy(retimed.speech).unfold(0, FRAME_SAMPLES, FRAME_SAMPLES)
-        kept = self._most_spoken(frames.square().mean(1))
-        return {
-            "speech": frames[kept].flatten(),
-            "inputs": inputs[kept],
-            "source": torch.tensor(source),
-            "target": torch.tensor(target),
-        }
-
-    def _most_spoken(self, power: torch.Tensor) -> torch.Tensor:
-        """The numbers of a segment's frames. A short clip is repeated."""
-        if len(power) <= self.frames:
-            return torch.arange(self.frames) % len(power)
-        start = power.sqrt().unfold(0, self.frames, 1).sum(1).argmax()
-        return start + torch.arange(self.frames)
+        return default_collate([self.example(clip, random) for clip in clips])
 
     def forward(self, batch: Batch) -> Terms:
-        gains = self.filter(batch["inputs"], batch["source"], batch["target"])
-        if self.training:
-            speech = _disturbed(batch["speech"], gains)
-        else:
-            speech = apply_band_gains(batch["speech"], SPEECH_RATE, gains)
-        heard = self.parts.recognizer.arousal(speech)
-        # Each head must agree on its own, which is harder to cheat than their mean.
-        arousal = (heard - batch["target"][:, None]).square().mean()
-        return {"arousal": arousal} | self._penalties(gains, batch["inputs"])
+        content = self.filter.listen(batch["frames"]) if "frames" in batch else None
+        gains = self.filter(batch["inputs"], content, Aim(batch["condition"], batch["step"]))
+        colour, noise = self._disturbances(batch["speech"])
+        speech = normalise_level(apply_band_gains(batch["speech"], SPEECH_RATE, gains + colour))
+        if isinstance(recognizer := self.parts.recognizer, Recognizer):
+            recognizer.network.train(self.training)  # its dropout makes many listeners of one
+        with sharing_passes():
+            terms = self._words(speech + noise, normalise_level(batch["speech"]) + noise)
+            terms |= self.misses(speech + noise, batch)
+        return terms | self._penalties(gains, batch["inputs"])
+
+    def _disturbances(self, speech: torch.Tensor) -> tuple[torch.Tensor, torch.Tensor]:
+        """Gains (batch, 1, bands) and noise (batch, time), so that no brittle trick pays."""
+        colour = _COLOUR_DB * torch.randn(len(speech), 1, BANDS, device=speech.device)
+        decibels = torch.empty_like(speech[:, :1]).uniform_(*_NOISE_DB)
+        noise = torch.randn_like(speech) * 10 ** (decibels / 20)
+        return self.training * colour, self.training * noise
+
+    def _words(self, speech: torch.Tensor, unfiltered: torch.Tensor) -> Terms:
+        """The content encoder should hear the same sounds, whatever it hears of the whole."""
+        if not self.settings.content_weight:
+            return {}
+        after, before = (self.parts.encoder(each)[:, 0].float() for each in (speech, unfiltered))
+        likeness = F.cosine_similarity(
+            after - after.mean(1, keepdim=True), before - before.mean(1, keepdim=True), dim=-1
+        )
+        return {"content": self.settings.content_weight * (1 - likeness).mean()}
 
     def _penalties(self, gains: torch.Tensor, inputs: torch.Tensor) -> Terms:
         settings = self.settings
         raised = net_gains(gains, inputs).relu()
         background = 1 - prominence(inputs)
+        counted = gains - (1 - settings.loudness_share) * gains.mean(2, keepdim=True)
+        power = 10 ** (frame_levels(inputs) / 10)
+        timbre = 10 * ((power * 10 ** (gains / 10)).sum(1) / power.sum(1)).log10()
         return {
-            "size": settings.size_weight * gains.square().mean(),
-            "flutter": settings.flutter_weight * gains.diff(dim=1).square().mean(),
+            "size": settings.size_weight * counted.square().mean(),
+            "flutter": settings.flutter_weight * counted.diff(dim=1).square().mean(),
             "ripple": settings.ripple_weight * gains.diff(n=2, dim=2).square().mean(),
             "noise": settings.noise_weight * masked_mean(raised.square(), background),
+            "timbre": settings.timbre_weight * timbre.var(1).mean(),
         }
 
     def validate(self) -> Scores:
@@ -112,10 +126,21 @@ class FilterTask(Task):
         return {"loss": sum(scores.values())} | scores if scores else {}
 
 
-def _disturbed(speech: torch.Tensor, gains: torch.Tensor) -> torch.Tensor:
-    """Filtered, then coloured and made noisy, so that no brittle trick reaches the recognizer."""
-    colour = _COLOUR_DB * torch.randn(len(speech), 1, BANDS, device=speech.device)
-    speech = apply_band_gains(speech, SPEECH_RATE, gains + colour)
-    decibels = torch.empty_like(speech[:, :1]).uniform_(*_NOISE_DB)
-    level = active_power(frame_power(speech.detach())).sqrt()
-    return speech + torch.randn_like(speech) * level * 10 ** (decibels / 20)
+def random_level(random: np.random.Generator) -> float:
+    """Each end of the scale comes up one time in eight."""
+    return float(np.clip(random.uniform(LOWEST - 1, HIGHEST + 1), LOWEST, HIGHEST))
+
+
+class ArousalTask(FilterTask):
+    def example(self, clip: Clip, random: np.random.Generator) -> Batch:
+        source, target = self.parts.heard_level(clip), random_level(random)
+        return (
+            self.segments.at_level(clip, target, random)
+            | arousal_aim(source, target)._asdict()
+            | {"arousal": self.overshot(source, target)}
+        )
+
+    def misses(self, speech: torch.Tensor, batch: Batch) -> Terms:
+        heard = self.parts.recognizer.arousal(speech)[:, : self.settings.heads]
+        # Each head must agree on its own, which is harder to cheat than their mean.
+        return {"arousal": (heard - batch["arousal"][:, None]).square().mean()}

@@ -15,6 +15,13 @@ class FilterTraining(Settings):
     flutter_weight: NonNegativeFloat = 0.25
     ripple_weight: NonNegativeFloat = 0.04
     noise_weight: NonNegativeFloat = 0.1
+    timbre_weight: NonNegativeFloat = 0.0
+    content_weight: NonNegativeFloat = 0.0
+    emotion_weight: NonNegativeFloat = 3.0
+    # How much a gain that all bands have in common counts towards size and flutter.
+    loudness_share: float = Field(default=1.0, ge=0, le=1)
+    overshoot: float = Field(default=1.0, ge=1, le=3)
+    heads: PositiveInt | None = None  # how many of the recognizer's, from the first, steer arousal
     dev_conversions: PositiveInt = 96
 
 
