@@ -35,9 +35,12 @@ class Request:
         return bool(self.tone.emotion and self.tone.strength)
 
     @property
+    def changes_arousal(self) -> bool:
+        return bool(self.curve) or abs(self.target_arousal - self.source_arousal) >= NO_STEP
+
+    @property
     def asks_for_no_change(self) -> bool:
-        stays = abs(self.target_arousal - self.source_arousal) < NO_STEP
-        return stays and not (self.curve or self.changes_tone)
+        return not (self.changes_arousal or self.changes_tone)
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.seed % 2**64)

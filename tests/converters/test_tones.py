@@ -7,7 +7,7 @@ import soundfile
 from emoconv import EmoconvError, load_recognizer
 from emoconv.audio.reading import read_audio
 from emoconv.emotions import EMOTIONS
-from tests.helpers import EXAMPLE, OTHER_EXAMPLE
+from tests.helpers import EXAMPLE, OTHER_EXAMPLE, voice
 
 
 @pytest.fixture(scope="module")
@@ -39,6 +39,13 @@ def test_valence_moves_alone_or_with_arousal(analysis, hear, arousal):
     negative, positive = (analysis.convert(arousal, valence=each) for each in (1, 7))
     assert hear(positive).valence > hear(negative).valence + 1
     assert positive.target_arousal == pytest.approx(arousal or analysis.arousal)
+
+
+@pytest.mark.parametrize("target", [{"arousal": 7}, {"curve": "0:1,0.1:7"}])
+def test_the_shortest_clip_takes_both_passes(converter, target):
+    result = converter.convert(voice(seconds=0.11), valence=7, sample_rate=16_000, **target)
+    assert np.isfinite(result.samples).all()
+    assert result.recording.seconds == pytest.approx(result.time_map.seconds, abs=1e-3)
 
 
 @pytest.mark.parametrize(

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import torch
 
-from emoconv.audio.bands import BANDS, apply_band_gains
+from emoconv.audio.bands import apply_band_gains
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, Recording
 from emoconv.converters.edit.aims import Aim, arousal_aim, tone_aim
 from emoconv.converters.edit.filter_network import FilterNetwork, filter_inputs
@@ -17,7 +17,9 @@ from emoconv.converters.edit.prosody import ProsodyChange, requested_change
 from emoconv.converters.parts import PartsConverter
 from emoconv.converters.prosody import Parts
 from emoconv.converters.request import Rendered, Renderer, Request
-from emoconv.emotions import Controls
+from emoconv.emotions import Controls, Tone
+from emoconv.encoders.speech import sharing_passes
+from emoconv.scale import MIDDLE, clamp_level
 from emoconv.store import StoredModel
 
 Contents = dict[FilterNetwork, torch.Tensor]  # what each has heard of a phrase: (frames, content)
@@ -47,6 +49,10 @@ class EditConverter(PartsConverter[EditNetwork]):
     ) -> Rendered:
         if request.asks_for_no_change:
             return Rendered.unchanged(phrase)
+        if request.tone.valence and request.changes_arousal:
+            moved = self._render(parts, marks, contents, phrase, replace(request, tone=Tone()))
+            samples = self._at_valence(replace(phrase, samples=moved.samples), request.tone)
+            return moved._replace(samples=samples)
         network, strengths = self.network, self.network.config.strengths
         change = requested_change(network.prosody, network.config.shares, parts, request)
         retimed, inputs = apply_prosody(phrase, parts.pitch, marks, change)
@@ -61,13 +67,20 @@ class EditConverter(PartsConverter[EditNetwork]):
             strength = strengths.calming if level < source else strengths.exciting
             return strength * gains_of(network.filter, arousal_aim(source, level))
 
-        gains = np.zeros((len(inputs), BANDS), np.float32)
-        if not request.tone.emotion:  # whose filter brings its own arousal
-            gains += request.blend(gains_for, lambda rows: time_map.to_source(rows * FRAME_SECONDS))
         if network.tone_filter and request.changes_tone:
             aim = tone_aim(source, request.source_valence, request.tone)
-            gains += strengths.tones * gains_of(network.tone_filter, aim)
+            gains = strengths.tones * gains_of(network.tone_filter, aim)
+        else:
+            gains = request.blend(gains_for, lambda rows: time_map.to_source(rows * FRAME_SECONDS))
         return Rendered(filtered(retimed, torch.from_numpy(gains)[None]).samples, time_map)
+
+    def _at_valence(self, phrase: Recording, tone: Tone) -> np.ndarray:
+        """Listens anew, as a change of arousal moves the valence too."""
+        with sharing_passes():
+            heard, renderer = self.recognizer.hear(phrase.speech), self.renderer(phrase)
+        level, valence = clamp_level(heard.arousal), heard.valence or MIDDLE
+        request = Request(level, level, True, 0, source_valence=valence, tone=tone)
+        return renderer(phrase, request).samples
 
 
 def apply_prosody(
