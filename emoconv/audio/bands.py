@@ -1,5 +1,7 @@
 """The spectral envelope as a few overlapping mel-spaced bands: measured, and changed."""
 
+from functools import lru_cache
+
 import numpy as np
 import torch
 from scipy.fft import next_fast_len
@@ -18,6 +20,7 @@ def band_centres(bands: int = BANDS) -> np.ndarray:
     return 700 * ((1 + SPEECH_RATE / 2 / 700) ** np.linspace(0.5 / bands, 1, bands) - 1)
 
 
+@lru_cache(maxsize=16)
 def band_shapes(fft_size: int, rate: int, bands: int = BANDS) -> torch.Tensor:
     """(bins, bands) triangles that sum to 1 at every frequency; the last goes on past 8 kHz."""
     hertz = np.fft.rfftfreq(fft_size, 1 / rate)

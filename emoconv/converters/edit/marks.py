@@ -29,7 +29,8 @@ def place_marks(speech: np.ndarray, pitch: np.ndarray) -> Marks:
             positions.append(round(positions[-1] + _UNVOICED_SPACING * random.uniform(0.7, 1.2)))
             voiced.append(False)
 
-    energy = np.cumsum(np.append(0, speech).astype(np.float64) ** 2)  # before each sample
+    speech = speech.astype(np.float64)  # as the energy: numpy is slow on mixed types
+    energy = np.cumsum(np.append(0, speech) ** 2)  # before each sample
     for first, last in true_runs(pitch > 0):
         periods = (SPEECH_RATE / pitch[first:last].astype(np.float64)).tolist()
         run = [

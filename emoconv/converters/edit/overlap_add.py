@@ -64,7 +64,8 @@ def overlap_add(
             grain = np.correlate(channel[first : first + read], kernels[index])
             if blended[index]:
                 grain += np.correlate(channel[other : other + read], other_kernels[index])
-            output[start : start + before + after] += grain * window
+            grain *= window
+            output[start : start + before + after] += grain
     return np.ascontiguousarray(result[:, margin : margin + length].T)
 
 
@@ -98,6 +99,7 @@ def _schedule(due: np.ndarray, steps: np.ndarray, length: int) -> tuple[list[int
     return chosen, np.array(places)
 
 
+@lru_cache(maxsize=4096)
 def _window(before: int, after: int) -> np.ndarray:
     """Half a Hann window each way; one grain's fall and the next one's rise sum to 1."""
     return np.concatenate([_ramps(before)[0], _ramps(after)[1]])
