@@ -44,11 +44,16 @@ def frame_levels(inputs: torch.Tensor) -> torch.Tensor:
     return 20 * inputs[..., :BANDS] + _WORKING_LEVEL_DB
 
 
+def added_level(gains: torch.Tensor, inputs: torch.Tensor, over: tuple[int, ...]) -> torch.Tensor:
+    """The dB that gains (..., frames, bands) add to the power summed `over` these axes."""
+    power = 10 ** (frame_levels(inputs) / 10)
+    louder = (power * 10 ** (gains / 10)).sum(over, keepdim=True) / power.sum(over, keepdim=True)
+    return 10 * louder.log10()
+
+
 def net_gains(gains: torch.Tensor, inputs: torch.Tensor) -> torch.Tensor:
     """What is left of (..., frames, bands) in dB once the loudness is matched."""
-    power, whole = 10 ** (frame_levels(inputs) / 10), (-2, -1)
-    louder = (power * 10 ** (gains / 10)).sum(whole, keepdim=True) / power.sum(whole, keepdim=True)
-    return gains - 10 * louder.log10()
+    return gains - added_level(gains, inputs, over=(-2, -1))
 
 
 def prominence(inputs: torch.Tensor) -> torch.Tensor:

@@ -15,7 +15,7 @@ from emoconv.audio.recording import SPEECH_RATE
 from emoconv.converters.edit.aims import Aim, arousal_aim
 from emoconv.converters.edit.filter_network import (
     FilterNetwork,
-    frame_levels,
+    added_level,
     net_gains,
     prominence,
 )
@@ -106,14 +106,13 @@ class FilterTask(Task):
         raised = net_gains(gains, inputs).relu()
         background = 1 - prominence(inputs)
         counted = gains - (1 - settings.loudness_share) * gains.mean(2, keepdim=True)
-        power = 10 ** (frame_levels(inputs) / 10)
-        timbre = 10 * ((power * 10 ** (gains / 10)).sum(1) / power.sum(1)).log10()
+        timbre = added_level(gains, inputs, over=(-2,))
         return {
             "size": settings.size_weight * counted.square().mean(),
             "flutter": settings.flutter_weight * counted.diff(dim=1).square().mean(),
             "ripple": settings.ripple_weight * gains.diff(n=2, dim=2).square().mean(),
             "noise": settings.noise_weight * masked_mean(raised.square(), background),
-            "timbre": settings.timbre_weight * timbre.var(1).mean(),
+            "timbre": settings.timbre_weight * timbre.var(-1).mean(),
         }
 
     def validate(self) -> Scores:
