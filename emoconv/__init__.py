@@ -3,17 +3,18 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from emoconv.emotion.target import Target
 from emoconv.errors import EmoconvError
 
 if TYPE_CHECKING:
     from emoconv.converters.loading import load_converter
-    from emoconv.recognition.recognizer import load_recognizer
+    from emoconv.recognition.loading import load_recognizer
 
-__version__ = "0.3.0"
-__all__ = ["EmoconvError", "load_converter", "load_recognizer"]
+__version__ = "0.4.0"
+__all__ = ["EmoconvError", "Target", "load_converter", "load_recognizer"]
 
 # Imported on first use, so that `emoconv --help` does not wait for torch.
-_HOMES = {"load_converter": "converters.loading", "load_recognizer": "recognition.recognizer"}
+_HOMES = {"load_converter": "converters.loading", "load_recognizer": "recognition.loading"}
 
 
 def __getattr__(name: str) -> Any:

@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pydantic import ValidationError
 
 from emoconv.errors import EmoconvError, describe_invalid, first_line
-from emoconv.files import file_digest, read_text, write_bytes, write_text
-from emoconv.scale import HIGHEST, LOWEST
-from emoconv.settings import Settings
+from emoconv.migrations import migrate_settings, migrate_weights
+from emoconv.util.files import file_digest, read_text, write_bytes, write_text
+from emoconv.util.settings import PINNED, Settings
 
 if TYPE_CHECKING:
     import torch
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 
 DEFAULT_CONVERTER = "edit"
@@ -44,6 +44,7 @@ class StoredModel:
     kind: str
     description: str
     settings: Mapping[str, Any]
+    format_version: int
 
     def config(self, schema: type[Config]) -> Config:
         try:
@@ -56,7 +57,10 @@ class StoredModel:
         from safetensors.torch import load_file
 
         try:
-            network.load_state_dict(load_file(self.folder / WEIGHTS))
+            weights = load_file(self.folder / WEIGHTS)
+            if self.format_version == 1:
+                weights = migrate_weights(weights, network.state_dict())
+            network.load_state_dict(weights)
         except (OSError, RuntimeError, SafetensorError) as error:
             raise EmoconvError(
                 f"{self.folder / WEIGHTS}: is missing, damaged or not of this {CONFIG}"
@@ -79,9 +83,12 @@ def open_model(name: str | os.PathLike[str]) -> StoredModel:
         raise EmoconvError(f"{name}: is not a model folder, as it has no {CONFIG}")
     try:
         config = json.loads(read_text(folder / CONFIG))
-        if (version := config["format_version"]) != FORMAT_VERSION:
+        if (version := config["format_version"]) not in (1, FORMAT_VERSION):
             raise EmoconvError(f"{name}: has format version {version}; upgrade emoconv to load it")
-        return StoredModel(folder, config["kind"], config["description"], config["model"])
+        kind, settings = config["kind"], config["model"]
+        if version == 1:
+            settings = migrate_settings(kind, settings)
+        return StoredModel(folder, kind, config["description"], settings, version)
     except (json.JSONDecodeError, KeyError, TypeError) as error:
         raise EmoconvError(f"{folder / CONFIG}: is damaged or not an emoconv model's") from error
 
@@ -129,8 +136,7 @@ def save_model(
         "format_version": FORMAT_VERSION,
         "kind": kind,
         "description": description,
-        "label_scale": [LOWEST, HIGHEST],
-        "model": config.model_dump(mode="json"),
+        "model": config.model_dump(mode="json", context=PINNED),
     }
     weights = {key: value.cpu().contiguous() for key, value in network.state_dict().items()}
     write_bytes(folder / WEIGHTS, save(weights))

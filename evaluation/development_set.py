@@ -3,9 +3,8 @@
 import argparse
 from pathlib import Path
 
-from emoconv.corpora.manifest import read_manifests, write_manifest
-from emoconv.files import refuse_existing
-from emoconv.training.sampling import spread
+from emoconv.corpora.manifest import read_manifests, subsample, write_manifest
+from emoconv.util.files import refuse_existing
 
 CLIPS = {"crema-d": 12, "librispeech": 8, "emodb": 4}
 LONGEST_SECONDS = 6
@@ -26,7 +25,7 @@ def main() -> None:
     ]
     chosen = []
     for corpus, count in CLIPS.items():
-        chosen += spread([clip for clip in short if clip.corpus == corpus], count)
+        chosen += subsample([clip for clip in short if clip.corpus == corpus], count)
     write_manifest(options.output, chosen)
 
 

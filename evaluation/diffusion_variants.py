@@ -6,8 +6,8 @@ import shutil
 from pathlib import Path
 from typing import Any
 
-from emoconv.files import read_text, write_text
 from emoconv.store import CONFIG, WEIGHTS, open_model
+from emoconv.util.files import read_text, write_text
 
 VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
     "guidance-1": {"sampling": {"guidance": 1}},

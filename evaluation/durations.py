@@ -8,20 +8,19 @@ import numpy as np
 import torch
 
 import emoconv
-from emoconv.audio.reading import read_audio
-from emoconv.converters.duration import whole_frames
 from emoconv.converters.hifigan.converter import HifiganConverter
-from emoconv.corpora.manifest import Clip, read_manifests
+from emoconv.converters.prosody.duration import whole_frames
+from emoconv.corpora.manifest import Clip, read_manifests, subsample
+from emoconv.corpora.sound import read_clip
+from emoconv.emotion.scale import HIGHEST, LOWEST
 from emoconv.encoders.units import deduplicate
-from emoconv.progress import progress
-from emoconv.scale import HIGHEST, LOWEST
-from emoconv.training.sampling import spread
+from emoconv.util.progress import progress
 
 
 def unit_means(converter: HifiganConverter, clips: list[Clip]) -> tuple[np.ndarray, np.ndarray]:
     """Each unit's mean frames and mean log frames: the best constants for either error."""
     runs = [
-        deduplicate(converter.split(read_audio(clip.audio).speech)[0].units)
+        deduplicate(converter.extract(read_clip(clip))[1].units)
         for clip in progress(clips, "training clips")
     ]
     units, durations = (torch.cat(column).numpy() for column in zip(*runs, strict=True))
@@ -38,12 +37,12 @@ def sums(
     converter: HifiganConverter, clip: Clip, means: tuple[np.ndarray, np.ndarray]
 ) -> list[float]:
     """Over the clip's units: 1, four errors, and four lengths."""
-    speech, prosody = read_audio(clip.audio).speech, converter.network.prosody
+    prosody = converter.network.prosody
     assert prosody.durations
-    parts, _ = converter.split(speech)
-    level = clip.arousal or converter.recognizer.hear(speech).arousal
-    units, real = (each.numpy() for each in deduplicate(parts.units))
-    logs = prosody.log_durations(parts, level, LOWEST, HIGHEST)
+    prediction, features = converter.extract(read_clip(clip))
+    level = clip.arousal or prediction.arousal
+    units, real = (each.numpy() for each in deduplicate(features.units))
+    logs = prosody.log_durations(features, level, LOWEST, HIGHEST)
     frames = prosody.durations.frames(logs).clamp(min=1)
     errors = [
         np.square(logs[0].numpy() - np.log(real)),
@@ -66,7 +65,7 @@ def main() -> None:
         parser.error(f"{options.model} is not a HiFi-GAN model with a duration predictor")
     clips = read_manifests(options.manifests)
     train, scored = (
-        spread([clip for clip in clips if clip.split == split], options.most)
+        subsample([clip for clip in clips if clip.split == split], options.most)
         for split in ("train", options.split)
     )
     means, rows = unit_means(converter, train), defaultdict(list)

@@ -7,31 +7,30 @@ for `emoconv evaluate --converted`.
 import argparse
 from collections import defaultdict
 from collections.abc import Sequence
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import torch
 
 from emoconv import load_recognizer
-from emoconv.audio.activity import normalise_level
-from emoconv.audio.bands import apply_band_gains, band_levels
+from emoconv.audio.naming import output_name
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import FRAME_SAMPLES, Recording
-from emoconv.audio.tape import Tape
-from emoconv.converters.analysis import Analysis, Phrase
-from emoconv.converters.edit.marks import Marks, place_marks
-from emoconv.converters.edit.overlap_add import overlap_add
-from emoconv.converters.naming import output_name
-from emoconv.converters.request import Rendered, Request
-from emoconv.converters.time_map import TimeMap
-from emoconv.corpora.manifest import Clip, read_manifests
-from emoconv.encoders.phrases import Span
-from emoconv.encoders.pitch import track_pitch
-from emoconv.metrics.sources import read_sources
-from emoconv.progress import progress
+from emoconv.converters.base import Converter
+from emoconv.converters.phrase_target import PhraseTarget
+from emoconv.corpora.manifest import Clip, read_manifests, subsample
+from emoconv.corpora.sources import read_sources
+from emoconv.dsp.bands import band_decibels, filtered
+from emoconv.dsp.f0 import track_f0
+from emoconv.dsp.pitch_marks import PitchMarks, place_marks
+from emoconv.dsp.power import normalise_power
+from emoconv.dsp.psola import psola
+from emoconv.dsp.splicing import Rendered
+from emoconv.dsp.time_map import TimeMap
+from emoconv.recognition.result import Recognition
 from emoconv.store import DEFAULT_STEERING
-from emoconv.training.sampling import spread
+from emoconv.util.progress import progress
 
 CLIPS_A_CORPUS = 1000
 
@@ -39,8 +38,8 @@ CLIPS_A_CORPUS = 1000
 def describe(clip: Clip) -> np.ndarray | None:
     """Log median pitch, log length, and each band's level in dB where it is voiced."""
     speech = read_audio(clip.audio).speech
-    pitch = track_pitch(speech)
-    bands = band_levels(normalise_level(torch.from_numpy(speech))).numpy()
+    pitch = track_f0(speech)
+    bands = band_decibels(normalise_power(torch.from_numpy(speech))).numpy()
     voiced = pitch[: 2 * len(bands) : 2] > 0
     if not voiced.any():
         return None
@@ -50,21 +49,34 @@ def describe(clip: Clip) -> np.ndarray | None:
 def corpus_slopes(clips: Sequence[Clip]) -> np.ndarray:
     """The change of `describe` for one level of arousal."""
     voices = defaultdict(list)
-    for clip in progress(spread(clips, CLIPS_A_CORPUS), clips[0].corpus):
+    for clip in progress(subsample(clips, CLIPS_A_CORPUS), clips[0].corpus):
         if (measures := describe(clip)) is not None:
             voices[clip.voice].append([clip.arousal, *measures])
     centred = np.concatenate([rows - np.mean(rows, axis=0) for rows in voices.values()])
     return centred[:, 0] @ centred[:, 1:] / (centred[:, 0] @ centred[:, 0])
 
 
-def render(slopes: np.ndarray, marks: Marks, recording: Recording, request: Request) -> Rendered:
-    change = slopes * (request.target_arousal - request.source_arousal)
-    frames = np.ones(len(recording.speech) // FRAME_SAMPLES)
-    time_map = TimeMap.stretched(frames * np.exp(change[1]), recording.seconds)
-    rate = recording.sample_rate
-    samples = overlap_add(recording.samples, rate, marks, frames * np.exp(change[0]), time_map)
-    gains = torch.from_numpy(change[2:])[None, None]
-    return Rendered(apply_band_gains(torch.from_numpy(samples).T, rate, gains).T.numpy(), time_map)
+class GlobalConverter(Converter[PitchMarks]):
+    def __init__(self, slopes: np.ndarray) -> None:
+        self.slopes, self.recognizer = slopes, load_recognizer(DEFAULT_STEERING)
+
+    @property
+    def encoder_names(self) -> set[str]:
+        return {str(self.recognizer.pretrained)}
+
+    def extract(self, phrase: Recording) -> tuple[Recognition, PitchMarks]:
+        marks = place_marks(phrase.speech, track_f0(phrase.speech))
+        return self.recognizer.predict(phrase.speech), marks
+
+    def render(self, phrase: Recording, features: PitchMarks, target: PhraseTarget) -> Rendered:
+        change = self.slopes * (target.arousal - target.source_arousal)
+        frames = np.ones(len(phrase.speech) // FRAME_SAMPLES)
+        time_map = TimeMap.stretched(frames * np.exp(change[1]), phrase.seconds)
+        samples = psola(
+            phrase.samples, phrase.sample_rate, features, frames * np.exp(change[0]), time_map
+        )
+        gains = torch.from_numpy(change[2:])[None, None]
+        return Rendered(filtered(replace(phrase, samples=samples), gains).samples, time_map)
 
 
 def main() -> None:
@@ -83,16 +95,11 @@ def main() -> None:
     print(f"A level: pitch {np.expm1(slopes[0]):+.1%}, length {np.expm1(slopes[1]):+.1%}")
     print(f"Bands in dB: {np.round(slopes[2:], 1).tolist()}")
 
-    recognizer = load_recognizer(DEFAULT_STEERING)
+    converter = GlobalConverter(slopes)
     for source in progress(read_sources(options.data, None, [options.output]), "converting"):
-        recording = read_audio(source.clip.audio)
-        marks = place_marks(recording.speech, track_pitch(recording.speech))
-        heard, whole = recognizer.hear(recording.speech).arousal, Span(0, len(recording.samples))
-        analysis = Analysis(
-            Tape.of(recording), [Phrase(whole, heard, partial(render, slopes, marks))]
-        )
+        analysis = converter.analyse(source.clip.audio)
         for level in range(1, 8):
-            path = options.output / output_name(source.stem, level)
+            path = options.output / output_name(source.stem, f"a{level}")
             analysis.convert(level).save(path, options.overwrite)
 
 

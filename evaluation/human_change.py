@@ -11,15 +11,15 @@ import torch
 
 from emoconv import load_converter, load_recognizer
 from emoconv.audio.reading import read_audio
-from emoconv.corpora.manifest import Clip, read_manifests
-from emoconv.metrics.acoustics import Acoustics, measure_acoustics
-from emoconv.metrics.instruments.voice import GE2E, Voice
-from emoconv.metrics.sources import read_sources
-from emoconv.progress import progress
-from emoconv.scale import SPAN
+from emoconv.corpora.manifest import Clip, read_manifests, subsample
+from emoconv.corpora.sources import read_sources
+from emoconv.dsp.acoustics import Acoustics, measure_acoustics
+from emoconv.emotion.scale import SPAN
+from emoconv.evaluation.metrics.speaker import Speaker
+from emoconv.evaluation.options import Options
 from emoconv.store import DEFAULT_CONVERTER, DEFAULT_JUDGE
-from emoconv.training.augment import mp3
-from emoconv.training.sampling import spread
+from emoconv.training.data.augment import mp3
+from emoconv.util.progress import progress
 
 LEVELS = range(1, 8)
 CLIPS_A_LEVEL, NEUTRAL_CLIPS, FITTED_CLIPS = 80, 6, 1000
@@ -44,7 +44,7 @@ def grouped(clips: Iterable[Clip], key: Callable[[Clip], str]) -> dict[str, list
 def fit_regression(clips: Sequence[Clip]) -> np.ndarray:
     """Levels for each unit of each measure, from the differences within speakers."""
     rows = []
-    for own in grouped(spread(clips, FITTED_CLIPS), lambda clip: clip.voice).values():
+    for own in grouped(subsample(clips, FITTED_CLIPS), lambda clip: clip.voice).values():
         table = np.array([[clip.arousal, *real_measures(clip.audio)] for clip in own])
         table = table[np.isfinite(table).all(1)]
         rows.append(table - table.mean(0))
@@ -56,7 +56,7 @@ def at_level(clips: Sequence[Clip], level: int) -> list[Clip]:
     """Labels hardly reach the ends, which therefore take in a whole level."""
     reach = 1 if level in (LEVELS[0], LEVELS[-1]) else 0.5
     near = [clip for clip in clips if abs((clip.arousal or 0) - level) <= reach]
-    return spread(near, CLIPS_A_LEVEL)
+    return subsample(near, CLIPS_A_LEVEL)
 
 
 def show(*cells: object) -> None:
@@ -70,10 +70,10 @@ def compare_with_people(
     weights: np.ndarray,
 ) -> None:
     """Each measure is a difference from the same speaker's real neutral clips."""
-    voice = Voice(GE2E, torch.device("cpu"))
+    voice = Speaker(Options(Path(), Path()), torch.device("cpu"))
     embed = cache(lambda audio: voice.measure(read_audio(audio).speech, None)["embedding"])
     neutral = {
-        name: spread(own, NEUTRAL_CLIPS)
+        name: subsample(own, NEUTRAL_CLIPS)
         for name, own in grouped(
             (clip for clip in real if clip.emotion == "neutral"), lambda clip: clip.voice
         ).items()
@@ -109,19 +109,21 @@ def main() -> None:
     labelled = [clip for clip in read_manifests(options.real) if clip.arousal]
     weights = fit_regression([clip for clip in labelled if clip.split == "train"])
     sources = [each.clip for folder in options.data for each in read_sources(folder, None)]
-    converted, heard = {}, {}
+    converted, prediction = {}, {}
     for clip in progress(sources, "converting"):
         analysis = converter.analyse(clip.audio)
         results = [analysis.convert(level).recording.speech for level in LEVELS]
         converted[clip.audio] = np.array([*map(measures, results)])
-        heard[clip.audio] = [judge.hear(mp3(each, compression=0.8)).arousal for each in results]
+        prediction[clip.audio] = [
+            judge.predict(mp3(each, compression=0.8)).arousal for each in results
+        ]
 
     tested = [clip for clip in labelled if clip.split == "test"]
     compare_with_people(converted, sources, tested, weights)
     show("corpus", "regression, 1 to 7", "MP3: MSE", "reached for 1", "reached for 7")
     for corpus, clips in grouped(sources, lambda clip: clip.corpus).items():
         spans = [(converted[clip.audio][-1] - converted[clip.audio][0]) @ weights for clip in clips]
-        levels = np.array([heard[clip.audio] for clip in clips])
+        levels = np.array([prediction[clip.audio] for clip in clips])
         error = np.square((levels - np.array(LEVELS)) / SPAN).mean()
         show(corpus, np.nanmean(spans), error, *levels.mean(0)[[0, -1]])
 

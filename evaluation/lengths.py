@@ -12,7 +12,8 @@ from pathlib import Path
 import numpy as np
 import soundfile
 
-from emoconv.audio.reading import find_audio, read_audio
+from emoconv.audio.finding import find_audio
+from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import SPEECH_RATE, resample
 
 RATE = 44_100

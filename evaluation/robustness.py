@@ -9,10 +9,10 @@ import numpy as np
 from emoconv import load_recognizer
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import SPEECH_RATE
-from emoconv.metrics.sources import read_sources
-from emoconv.progress import progress
+from emoconv.corpora.sources import read_sources
 from emoconv.store import DEFAULT_RECOGNIZER
-from emoconv.training.augment import as_16_bits, mp3, with_noise
+from emoconv.training.data.augment import as_16_bits, mp3, with_noise
+from emoconv.util.progress import progress
 
 RANDOM = np.random.default_rng(0)
 CHANGES: dict[str, Callable[[np.ndarray], np.ndarray]] = {

@@ -10,7 +10,8 @@ import torch
 import transformers
 
 from emoconv import load_converter
-from emoconv.audio.reading import find_audio, read_audio
+from emoconv.audio.finding import find_audio
+from emoconv.audio.reading import read_audio
 from emoconv.converters.base import Converter
 from emoconv.converters.hifigan.upsampling import UpsamplingGenerator, UpsamplingSettings
 from emoconv.store import DEFAULT_CONVERTER

@@ -13,6 +13,7 @@
 #SBATCH --open-mode=append
 set -euo pipefail
 
+several=$([ "$SLURM_GPUS_ON_NODE" -gt 1 ] && echo --multi_gpu || true)
 # A port of the job's own, as another may share the node.
-exec accelerate launch --multi_gpu --num_machines 1 --num_processes "$SLURM_GPUS_ON_NODE" \
+exec accelerate launch $several --num_machines 1 --num_processes "$SLURM_GPUS_ON_NODE" \
     --main_process_port $((20000 + SLURM_JOB_ID % 10000)) -m emoconv train "$@"

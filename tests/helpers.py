@@ -8,9 +8,16 @@ from pathlib import Path
 import av
 import numpy as np
 import soundfile
+import torch
 from scipy import signal
 
-from emoconv.encoders.pitch import track_pitch
+from emoconv.audio.reading import read_audio
+from emoconv.dsp.cepstrum import log_envelope
+from emoconv.dsp.f0 import track_f0
+from emoconv.emotion.target import Target
+from emoconv.evaluation.metrics import metric_class
+from emoconv.evaluation.metrics.base import Trial
+from emoconv.evaluation.options import Options
 
 ROOT = Path(__file__).parent.parent
 RECIPES = ROOT / "recipes"
@@ -61,6 +68,42 @@ def miniature_msp_podcast(root):
     return root
 
 
+def loaded_metric(name, **options):
+    return metric_class(name)(Options(Path(), Path(), **options), torch.device("cpu"))
+
+
+def trial_of(clip):
+    return Trial(clip, Target(4), clip.audio, clip.audio)
+
+
+def music(seconds):
+    time = np.arange(8_000) / 16_000
+    tones = np.outer([1, 1.26, 1.5], range(1, 6))
+    chords = [
+        np.sin(2 * np.pi * root * np.outer(tones, time)).sum(0) * np.exp(-3 * time)
+        for root in (220, 262, 196, 330)
+    ]
+    return 0.02 * np.resize(np.concatenate(chords), round(seconds * 16_000))
+
+
+def said(path):
+    """Without its silent ends."""
+    return np.trim_zeros(read_audio(path).speech[3_400:-3_400])
+
+
+def whispered(speech):
+    """Noise through each moment's vocal tract."""
+    envelope = log_envelope(speech, track_f0(speech)).T / 2
+    noise = np.random.default_rng(0).standard_normal(len(speech))
+    spectrum = signal.stft(noise, window=np.pad(np.hanning(400), 312), nperseg=1024, noverlap=864)[
+        2
+    ]
+    shaped = spectrum[:, : envelope.shape[1]] * np.exp(envelope) * np.linspace(0.1, 4, 513)[:, None]
+    return (
+        signal.istft(shaped, window=np.pad(np.hanning(400), 312), nperseg=1024, noverlap=864)[1] / 4
+    )
+
+
 def has_gradient(module):
     return any(weight.grad is not None and weight.grad.any() for weight in module.parameters())
 
@@ -104,14 +147,14 @@ def miniature_recola(root):
     return root
 
 
-def write_by_ffmpeg(path, samples, rate, codec, video=False):
+def write_by_ffmpeg(path, samples, rate, codec, video=False, start=0):
     """(time,) into a container that libsndfile does not know."""
     with av.open(str(path), "w", options={"movflags": "faststart"}) as container:
         picture = container.add_stream("mpeg4", 10, width=64, height=64) if video else None
         if codec:
             track = container.add_stream(codec, rate, layout="mono")
             frame = av.AudioFrame.from_ndarray(samples[None].astype(np.float32), "fltp", "mono")
-            frame.rate, frame.pts = rate, 0
+            frame.rate, frame.pts = rate, start
             container.mux([*track.encode(frame), *track.encode(None)])
         if picture:
             container.mux(
@@ -120,6 +163,6 @@ def write_by_ffmpeg(path, samples, rate, codec, video=False):
     return path
 
 
-def median_pitch(speech):
-    pitch = track_pitch(speech)
+def median_f0(speech):
+    pitch = track_f0(speech)
     return np.median(pitch[pitch > 0])

@@ -4,8 +4,8 @@ import shutil
 import pytest
 
 from emoconv import EmoconvError, load_converter, load_recognizer
-from emoconv.files import atomic_path
 from emoconv.store import BUNDLED, CARD, CONFIG, WEIGHTS, bundled_names
+from emoconv.util.files import atomic_path
 
 
 def test_bundled_models_are_small_and_have_cards():

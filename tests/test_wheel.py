@@ -14,8 +14,8 @@ def test_the_wheel_converts_away_from_the_checkout(tmp_path):
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
         wheel.extractall(tmp_path / "site")
         assert {
-            "emoconv/metrics/report/templates/base.html",
-            "emoconv/app/listening/templates/trial.html",
+            "emoconv/evaluation/report/templates/base.html",
+            "emoconv/listening/templates/trial.html",
             f"emoconv/demo/examples/{EXAMPLE.name}",
         } <= set(wheel.namelist())
     program = (

@@ -1,1 +1,1 @@
-"""Reading, writing, resampling and measuring sound."""
+"""Reading and writing audio files."""

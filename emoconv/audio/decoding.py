@@ -1,110 +1,239 @@
-"""From a file to blocks of samples: by libsndfile, or by FFmpeg for what that does not know."""
+"""From a file to its samples, by FFmpeg."""
 
-import os
-import re
+import io
+import mmap
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import IO, Any, NamedTuple
 
+import av
 import numpy as np
-import soundfile
 
-from emoconv.audio.tape import BLOCK_FRAMES
+from emoconv.audio.buffer import BLOCK_SAMPLES, AudioBuffer
+from emoconv.audio.containers import STREAMED_BYTES, ogg_links, wav_is_cut, wav_runs_on
+from emoconv.audio.recording import Properties, check_extent
 from emoconv.errors import EmoconvError
 
-_DEEP_SUBTYPES = {"PCM_24", "PCM_32", "FLOAT", "DOUBLE"}
 # No playlists, which would have FFmpeg open other files and addresses.
-_CONTAINERS = "mov,matroska,aac,asf,amr"
-_STREAMED_BYTES = 0x7F00_0000  # a program that writes to a pipe declares about the most that fits
-_UNKNOWN_FRAMES = 2**62
+_CONTAINERS = (
+    "wav,w64,aiff,au,caf,nistsphere,voc,ircam,flac,wv,ape,tta,ogg,mp3,aac,ac3,eac3,amr,"
+    "mov,matroska,asf,avi,flv,mpegts,mpeg"
+)
+_UNTIMED = ("mp3", "aac")  # their timestamps are only counted up from the packets
+_DECLARE_LENGTH = ("wav", "aiff", "au", "nistsphere", "flac", "wv", "ape", "tta", "mov", "matroska")
+OPUS_RATES = (8_000, 12_000, 16_000, 24_000, 48_000)
+_JITTER_SECONDS = 0.03  # of timestamps, which Vorbis and Matroska round
+_MISSING_SECONDS = 0.2  # a lossy file's header counts padding too
+# They describe the file, or the loudness and length that it had.
+_TECHNICAL_TAGS = (
+    *("encoder", "encoding", "major_brand", "minor_version", "compatible_brands", "handler_name"),
+    *("vendor_id", "duration", "replaygain", "r128", "itun", "waveformat", "tlen", "id3v2_priv"),
+)
 
 
-class Stream(NamedTuple):
-    sample_rate: int
-    channels: int
-    bits: int
-    frames: int | None  # as the header says
-    blocks: Iterator[np.ndarray]  # float32 (time, channels)
+class _Shape(NamedTuple):
+    rate: int
+    layout: av.AudioLayout
 
 
-class ForwardFile(soundfile.SoundFile):
-    """soundfile seeks after each read, which makes a click in MP3."""
-
-    def seekable(self) -> bool:
-        return False
-
-    def each_block(self) -> Iterator[np.ndarray]:
-        while len(block := self.read(BLOCK_FRAMES, dtype="float32", always_2d=True)):
-            yield block
+class _Wider(Exception):
+    """The sound goes on at a higher rate or with more channels than it began with."""
 
 
-def native_name(path: Path) -> bytes | str:
-    """A file's name need not be text."""
-    return os.fsencode(path) if os.name == "posix" else str(path)
+def decode(path: Path, longest_seconds: float, keep: bool = True) -> AudioBuffer:
+    """All of the first sound track, in its own time: a gap or a late start is silence.
 
-
-@contextmanager
-def decoding(path: Path) -> Iterator[Stream]:
-    try:
-        file = ForwardFile(native_name(path))
-    except (soundfile.LibsndfileError, TypeError):  # TypeError: headerless .raw
-        file = None
-    with _by_libsndfile(path, file) if file is not None else _by_ffmpeg(path) as stream:
-        yield stream
-
-
-def cut_short(path: Path) -> EmoconvError:
-    return EmoconvError(f"{path}: is truncated or damaged")
-
-
-@contextmanager
-def _by_libsndfile(path: Path, file: ForwardFile) -> Iterator[Stream]:
-    with file:
-        # libsndfile reads what there is of a cut file, and only its log tells.
-        sizes = re.search(r"(?:data|SSND) *: (\d+) \(should be (\d+)\)", file.extra_info)
-        if sizes and int(sizes[2]) + 1 < int(sizes[1]) < _STREAMED_BYTES:
-            raise cut_short(path)
-        if file.format == "OGG" and "Junk after the last page" in file.extra_info:
-            raise cut_short(path)
-        bits = 24 if file.subtype in _DEEP_SUBTYPES else 16
-        frames = file.frames if file.frames < _UNKNOWN_FRAMES else None
+    Without `keep`, the samples are only counted and measured.
+    """
+    shape = None
+    while True:
         try:
-            yield Stream(file.samplerate, file.channels, bits, frames, file.each_block())
-        except soundfile.LibsndfileError as error:
-            raise cut_short(path) from error
+            return _Decoder(path, longest_seconds, shape, keep).run()
+        except _Wider as wider:
+            (shape,) = wider.args
+
+
+def read_tags(path: Path) -> dict[str, str]:
+    """Without decoding."""
+    with _reading(path) as file, _opened(file, path) as container:
+        return _tags(container)
 
 
 @contextmanager
-def _by_ffmpeg(path: Path) -> Iterator[Stream]:
-    import av
-
-    def blocks() -> Iterator[np.ndarray]:
-        resampler = av.AudioResampler("fltp", track.layout, track.rate, BLOCK_FRAMES)
-        for frame in container.decode(track):
-            yield from (each.to_ndarray().T for each in resampler.resample(frame))
-        yield from (each.to_ndarray().T for each in resampler.resample(None))
-
+def _reading(path: Path) -> Iterator[IO[bytes]]:
     try:
-        with (
-            path.open("rb") as file,
-            av.open(
-                file, "r", options={"format_whitelist": _CONTAINERS}, metadata_errors="ignore"
-            ) as container,
-        ):
-            if not container.streams.audio:
-                raise EmoconvError(f"{path}: has no sound track")
-            track = container.streams.audio[0]
-            if track.codec_context is None or not track.rate:
-                raise cut_short(path)
-            seconds = None
-            if container.format.name != "aac":  # whose length is only a guess
-                seconds = track.duration and track.time_base and track.duration * track.time_base
-                if not seconds and len(container.streams) == 1 and container.duration:
-                    seconds = container.duration / av.time_base  # type: ignore[assignment]
-            frames = round(seconds * track.rate) if seconds else None
-            yield Stream(track.rate, track.layout.nb_channels, 16, frames, blocks())
+        with path.open("rb") as file:
+            yield file
     except av.FFmpegError as error:
         raise EmoconvError(f"{path}: is not readable audio, or is truncated or damaged") from error
     except OSError as error:
         raise EmoconvError(f"{path}: cannot be read ({error.strerror})") from error
+
+
+@contextmanager
+def _opened(file: IO[bytes], path: Path, **options: str) -> Iterator[Any]:
+    options["format_whitelist"] = _CONTAINERS
+    with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
+        if not container.streams.audio:
+            raise EmoconvError(f"{path}: has no sound track")
+        yield container
+
+
+def _tags(container: Any) -> dict[str, str]:
+    own = container.streams.audio[0].metadata if container.format.name == "ogg" else {}
+    tags = {name.lower(): value for name, value in (container.metadata | own).items()}
+    return {name: value for name, value in tags.items() if not name.startswith(_TECHNICAL_TAGS)}
+
+
+class _Decoder:
+    def __init__(
+        self, path: Path, longest_seconds: float, shape: _Shape | None, keep: bool
+    ) -> None:
+        self.path, self.longest_seconds, self.shape, self.keep = path, longest_seconds, shape, keep
+        self.buffer: AudioBuffer | None = None
+        self.seconds = 0.0  # decoded, of which the resampler may hold some back
+        self.coded_bytes = self.coded_seconds = 0.0
+        self.resampler: av.AudioResampler | None = None
+        self.resampled: tuple[Any, ...] = ()
+
+    def run(self) -> AudioBuffer:
+        with (
+            _reading(self.path) as file,
+            mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content,
+        ):
+            links = ogg_links(content) if content[:4] == b"OggS" else []
+            if links is None or wav_is_cut(content):
+                raise self._damaged()
+            options = {"ignore_length": "1"} if wav_runs_on(content) else {}
+            # FFmpeg stops at a link that has another rate or codec.
+            for link in (io.BytesIO(content[each]) for each in links) if links[1:] else [file]:
+                with _opened(link, self.path, **options) as container:
+                    self._add_track(container)
+        if not self.buffer:
+            raise EmoconvError(f"{self.path}: is empty")
+        self._resample(None)
+        if self.coded_bytes:
+            bit_rate = round(8 * self.coded_bytes / self.coded_seconds)
+            self.buffer.properties = replace(self.buffer.properties, bit_rate=bit_rate)
+        return self.buffer
+
+    def _add_track(self, container: Any) -> None:
+        track, kind = container.streams.audio[0], container.format.name.split(",")[0]
+        if track.codec_context is None or not track.rate:
+            raise self._damaged()
+        declared = _declared_seconds(container, kind)
+        if declared and len(container.streams) == 1:
+            self._check_length(declared, track.rate)
+        origin, start = (container.start_time or 0) / av.time_base, self.seconds
+        reach, lost, failed = 0.0, 0.0, False
+        for packet in container.demux():
+            if packet.pts is not None:
+                end = (packet.pts + (packet.duration or 0)) * packet.time_base.numerator
+                reach = max(reach, end / packet.time_base.denominator)
+            if packet.stream is not track:
+                continue
+            try:
+                frames = packet.decode()
+            except av.InvalidDataError:
+                # A tag between two joined files is no loss; a last packet that is cut short is.
+                lost += float((packet.duration or 0) * packet.time_base) * (
+                    not bytes(packet).startswith(b"ID3")
+                )
+                failed = kind != "mp3"
+                continue
+            failed = failed and not packet.size
+            self.coded_bytes += packet.size * _is_lossy(track) * bool(frames)
+            for frame in frames:
+                timed = kind not in _UNTIMED and frame.time is not None
+                gap = start + frame.time - origin - self.seconds if timed else 0
+                if gap > _JITTER_SECONDS and kind == "flac":  # which has no gaps but lost frames
+                    raise self._damaged()
+                self._add_frame(frame, container, gap if gap > _JITTER_SECONDS else 0)
+        if failed or lost > _MISSING_SECONDS or declared - reach > _MISSING_SECONDS:
+            raise self._damaged()
+        if track.duration and (
+            kind == "mov" or (kind, track.codec_context.name) == ("ogg", "vorbis")
+        ):
+            self._drop_padding(
+                start - origin + float(((track.start_time or 0) + track.duration) * track.time_base)
+            )
+
+    def _drop_padding(self, end: float) -> None:
+        """What filled the codec's last frame up."""
+        if self.buffer and 0 < self.seconds - end < _MISSING_SECONDS:
+            self._resample(None)
+            self.resampler, self.resampled, self.seconds = None, (), end
+            self.buffer.length = min(self.buffer.length, round(end * self.buffer.sample_rate))
+
+    def _add_frame(self, frame: av.AudioFrame, container: Any, gap: float) -> None:
+        seconds = frame.samples / frame.rate
+        self.seconds, self.coded_seconds = (
+            self.seconds + gap + seconds,
+            self.coded_seconds + seconds,
+        )
+        if self.seconds > self.longest_seconds:  # not every header gives the length
+            self._check_length(self.seconds, frame.rate)
+        if gap or self.resampled != (frame.format.name, frame.layout.name, frame.rate):
+            self._resample(None)
+            buffer = self._begin(frame, container)
+            silence = round(gap * buffer.sample_rate)
+            for first in range(0, silence, BLOCK_SAMPLES):
+                buffer.append(np.zeros((min(BLOCK_SAMPLES, silence - first), buffer.channels)))
+        frame.pts = None
+        self._resample(frame)
+
+    def _begin(self, frame: av.AudioFrame, container: Any) -> AudioBuffer:
+        """A stretch of frames like this one."""
+        rate = _source_rate(container) or frame.rate
+        shape = self.shape = self.shape or _Shape(rate, frame.layout)
+        wider = frame.layout.nb_channels > shape.layout.nb_channels
+        if wider or rate > shape.rate:
+            raise _Wider(_Shape(max(rate, shape.rate), frame.layout if wider else shape.layout))
+        if not self.buffer:
+            deep = frame.format.bits > 16 and not _is_lossy(container.streams.audio[0])
+            names = tuple(channel.name for channel in shape.layout.channels)
+            known = shape.layout.name[-8:] != "channels"
+            properties = Properties(24 if deep else 16, names * known, None, _tags(container))
+            self.buffer = AudioBuffer(shape.rate, shape.layout.nb_channels, properties, self.keep)
+        self.resampler = av.AudioResampler("flt", shape.layout, shape.rate, BLOCK_SAMPLES)
+        self.resampled = frame.format.name, frame.layout.name, frame.rate
+        return self.buffer
+
+    def _resample(self, frame: av.AudioFrame | None) -> None:
+        """None flushes."""
+        if self.resampler and self.buffer:
+            for each in self.resampler.resample(frame):
+                self.buffer.append(each.to_ndarray().reshape(-1, self.buffer.channels))
+
+    def _check_length(self, seconds: float, rate: int) -> None:
+        if seconds > self.longest_seconds:
+            check_extent(round(seconds * rate), rate, str(self.path), self.longest_seconds)
+
+    def _damaged(self) -> EmoconvError:
+        return EmoconvError(f"{self.path}: is truncated or damaged")
+
+
+def _declared_seconds(container: Any, kind: str) -> float:
+    """0 where FFmpeg only guesses. An MP3's encoder declares it along with its delay."""
+    declares = kind in _DECLARE_LENGTH or (kind == "mp3" and container.streams.audio[0].start_time)
+    seconds = float(container.duration or 0) / av.time_base if declares else 0.0
+    piped = (
+        kind in ("aiff", "au")
+        and seconds * container.streams.audio[0].bit_rate / 8 > 0.99 * STREAMED_BYTES
+    )
+    return 0.0 if piped else seconds
+
+
+def _is_lossy(track: Any) -> bool:
+    return not track.codec_context.codec.lossless
+
+
+def _source_rate(container: Any) -> int | None:
+    """Opus is decoded at 48 kHz, and an Ogg file notes the rate that it was made from."""
+    codec = container.streams.audio[0].codec_context
+    if (container.format.name, codec.name) != ("ogg", "opus"):
+        return None
+    noted = int.from_bytes(codec.extradata[12:16], "little") or OPUS_RATES[-1]
+    return next((rate for rate in OPUS_RATES if rate >= noted), OPUS_RATES[-1])

@@ -1,6 +1,7 @@
 """Sound at its own rate, and the 16 kHz mono view that every model listens to."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -16,8 +17,19 @@ FRAME_SECONDS = FRAME_SAMPLES / SPEECH_RATE
 SHORTEST_SECONDS = 0.1
 LONGEST_SECONDS = 4 * 3600
 LONGEST_IN_MEMORY_SECONDS = 30 * 60  # for what takes a clip whole, as training does
-LOWEST_RATE = 4_000
+LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
+MOST_ARRAY_CHANNELS = 8  # as in 7.1; more rows are a batch of clips
 SILENT_PEAK = 1e-4  # -80 dBFS: about three steps of 16-bit dither
+
+
+@dataclass(frozen=True)
+class Properties:
+    """What a file has beside its samples, and passes on to its conversion."""
+
+    bits: int = 16
+    layout: tuple[str, ...] = ()  # FFmpeg's name of each channel, where the file says
+    bit_rate: int | None = None  # of a lossy file, in bits a second
+    tags: Mapping[str, str] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,7 +38,7 @@ class Recording:
 
     samples: np.ndarray
     sample_rate: int
-    bits: int = 16
+    properties: Properties = field(default_factory=Properties)
 
     @property
     def seconds(self) -> float:
@@ -55,12 +67,14 @@ def mix_down(samples: np.ndarray) -> np.ndarray:
 
 
 def check_extent(
-    frames: int, sample_rate: float, name: str, longest_seconds: float = LONGEST_SECONDS
+    length: int, sample_rate: float, name: str, longest_seconds: float = LONGEST_SECONDS
 ) -> None:
     if not sample_rate >= LOWEST_RATE:
         raise EmoconvError(f"{name}: a sample rate of {sample_rate} Hz is too low for speech")
-    seconds = frames / sample_rate
-    if frames == 0:
+    if sample_rate > HIGHEST_RATE:
+        raise EmoconvError(f"{name}: a sample rate of {sample_rate} Hz is no recording's")
+    seconds = length / sample_rate
+    if length == 0:
         raise EmoconvError(f"{name}: is empty")
     if seconds < SHORTEST_SECONDS:
         raise EmoconvError(f"{name}: is too short ({seconds:.3f} s; at least {SHORTEST_SECONDS} s)")
@@ -82,7 +96,15 @@ def check_audible(swing: float, name: str) -> None:
 def from_array(samples: Any, sample_rate: int) -> Recording:
     """Accept an array or tensor of floats or PCM integers: (time,), or 2-D either way round."""
     name = "the samples"
-    array = np.asarray(samples.detach().cpu() if hasattr(samples, "detach") else samples)
+    if hasattr(samples, "detach"):
+        samples = samples.detach().cpu()
+        samples = samples.float() if samples.is_floating_point() else samples  # numpy has no bf16
+    try:
+        array = np.asarray(samples)
+    except ValueError:
+        raise EmoconvError(
+            f"{name}: have rows of different lengths; give one clip at a time"
+        ) from None
     if array.ndim not in (1, 2):
         raise EmoconvError(f"{name}: need one or two dimensions, not the shape {array.shape}")
     if array.dtype in (np.int16, np.int32):
@@ -93,6 +115,13 @@ def from_array(samples: Any, sample_rate: int) -> Recording:
         array = array[:, None]
     elif array.shape[0] < array.shape[1]:
         array = array.T
+    if array.shape[1] > MOST_ARRAY_CHANNELS:
+        raise EmoconvError(
+            f"{name}: would be {array.shape[1]} channels, and look like a batch or like features; "
+            f"give one recording at a time, of up to {MOST_ARRAY_CHANNELS} channels"
+        )
     check_extent(len(array) if array.size else 0, sample_rate, name)
     check_audible(np.ptp(array, axis=0).max(), name)
-    return Recording(np.ascontiguousarray(array, dtype=np.float32), int(sample_rate), bits=24)
+    return Recording(
+        np.ascontiguousarray(array, dtype=np.float32), int(sample_rate), Properties(bits=24)
+    )

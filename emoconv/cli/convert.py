@@ -2,18 +2,22 @@
 
 import argparse
 import math
+from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import emoconv
-from emoconv.cli.outputs import plan_outputs, time_map_path
-from emoconv.cli.shared import Failures, add_device, levels, printable
-from emoconv.curve import Curve, check_curve
-from emoconv.emotions import EMOTIONS, Tone
+from emoconv.cli.outputs import plan_outputs
+from emoconv.cli.shared import Failures, add_device, emotions, levels, printable
+from emoconv.emotion.curve import Curve, check_curve
+from emoconv.emotion.names import adjective
+from emoconv.emotion.target import Target
 from emoconv.errors import EmoconvError
-from emoconv.files import write_text
-from emoconv.progress import progress
-from emoconv.scale import clamp_level
 from emoconv.store import DEFAULT_CONVERTER
+from emoconv.util.progress import progress
+
+if TYPE_CHECKING:
+    from emoconv.converters.conversion import Conversion
 
 
 def _curve(text: str) -> Curve:
@@ -34,7 +38,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     target.add_argument(
         "--curve", type=_curve, metavar="POINTS", help="seconds:level points: 0:2,3.5:6"
     )
-    target.add_argument("--emotion", type=str.lower, choices=EMOTIONS, help="with its own arousal")
+    parser.add_argument(
+        "--emotion",
+        type=emotions,
+        metavar="EMOTIONS",
+        help="sad, or angry,sad; alone or at a level",
+    )
     parser.add_argument("--strength", type=float, help="of the emotion: 0 to 1 (default: 1)")
     parser.add_argument(
         "--valence", type=float, help="1 (negative) to 7 (positive), alone or with an arousal"
@@ -44,7 +53,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         "--output",
         required=True,
         metavar="OUT",
-        help="a file for one input and one level, else a folder",
+        help="a file for one input and one target, else a folder",
     )
     parser.add_argument("--model", default=DEFAULT_CONVERTER, help="a name, a folder or a hub id")
     add_device(parser)
@@ -60,53 +69,59 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     )
 
 
-def _described(tone: Tone) -> str:
-    if tone.emotion:
-        return f", {tone.emotion}"
-    return f", valence {tone.valence:g}" if tone.valence else ""
-
-
 def run(options: argparse.Namespace) -> int:
-    from emoconv.audio.reading import read_audio, read_tape
+    from emoconv.audio.reading import read_audio, read_buffer
 
-    if options.shift is not None and not math.isfinite(options.shift):
-        raise EmoconvError(f"--shift: {options.shift} is not a number of levels")
-    tone = Tone.checked(options.valence, options.emotion, options.strength)
-    targets = options.arousal, options.shift, options.like, options.curve, *tone[:2]
-    if all(each is None for each in targets):
-        raise EmoconvError("give --arousal, --shift, --like, --curve, --emotion or --valence")
-    reference = read_audio(options.like) if options.like else None
+    targets = _targets(options)
+    liked = read_audio(options.like) if options.like else None
     failures = Failures()
-    jobs = plan_outputs(options, failures)
-    converter, liked = None, None
+    jobs = plan_outputs(options, targets, failures)
+    converter, reference = None, None
     for source, outputs in progress(jobs.items(), "converting", disable=len(jobs) == 1):
         try:
-            tape = read_tape(source)
+            buffer = read_buffer(source)
         except EmoconvError as error:
             failures.add(error)
             continue
         if converter is None:  # only now, so that a bad file is refused at once
             converter = emoconv.load_converter(options.model, options.device)
-            converter.controls.require(tone)
-            if reference:
-                liked = clamp_level(converter.recognizer.recognize(reference).arousal)
-        analysis = converter.analyse(tape)
-        for level, path in outputs:
-            with failures.noted():
-                result = analysis.convert(
-                    level or liked,
-                    options.keep_duration,
-                    options.seed,
-                    reference,
-                    shift=options.shift,
-                    curve=options.curve,
-                    valence=options.valence,
-                    emotion=options.emotion,
-                    strength=options.strength,
-                )
-                if options.time_map:  # first, as the audio marks an output as done
-                    write_text(time_map_path(path), result.time_map.as_csv())
-                result.save(path, options.overwrite)
-                change = f"{result.source_arousal:.1f} -> {result.target_arousal:.1f}"
-                print(f"{printable(str(path))}: arousal {change}{_described(tone)}", flush=True)
+            for target in targets:
+                converter.controls.require(target)
+            reference = converter.reference(liked) if liked else None
+        with failures.noted():
+            analysis = converter.analyse(buffer)
+            for target, path in outputs:
+                with failures.noted():
+                    result = analysis.convert(target, like=reference)
+                    result.save(path, options.overwrite, options.time_map)
+                    print(
+                        f"{printable(str(path))}: {_described(result, buffer.seconds, target)}",
+                        flush=True,
+                    )
     return failures.exit_status
+
+
+def _targets(options: argparse.Namespace) -> list[Target]:
+    """One for each level or emotion."""
+    if options.shift is not None and not math.isfinite(options.shift):
+        raise EmoconvError(f"--shift: {options.shift} is not a number of levels")
+    given = {field.name: getattr(options, field.name) for field in fields(Target)}
+    if all(
+        given[name] is None for name in ("arousal", "shift", "like", "curve", "emotion", "valence")
+    ):
+        raise EmoconvError("give --arousal, --shift, --like, --curve, --emotion or --valence")
+    return [
+        Target(**given | {"arousal": level, "emotion": emotion})
+        for level in options.arousal or [None]
+        for emotion in options.emotion or [None]
+    ]
+
+
+def _described(result: "Conversion", seconds: float, target: Target) -> str:
+    extent = f"converted {result.converted_seconds:.1f} of {seconds:.1f} s"
+    asked = f"asked for {result.target_arousal:.1f}"
+    if target.emotion:
+        asked += f", {adjective(target.emotion)}"
+    elif target.valence:
+        asked += f", valence {target.valence:g}"
+    return f"{extent}; the source's arousal is {result.source_arousal:.1f}; {asked}"

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from emoconv.cli.shared import needing_extra, print_table
 from emoconv.errors import EmoconvError
-from emoconv.files import write_text
-from emoconv.spreadsheet import csv_text
+from emoconv.util.files import write_text
+from emoconv.util.spreadsheet import csv_text
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -20,10 +20,10 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     with needing_extra("train,evaluate"):
         from emoconv.corpora.manifest import read_manifests, write_manifest
-        from emoconv.metrics.evaluate import evaluate
-        from emoconv.metrics.report.tables import measured_scores, number
-        from emoconv.metrics.request import Request
-        from emoconv.training.folds import split_into_folds
+        from emoconv.evaluation.harness import evaluate
+        from emoconv.evaluation.options import Options
+        from emoconv.evaluation.report.tables import measured_scores, number
+        from emoconv.training.data.folds import split_into_folds
         from emoconv.training.tasks import load_recipe, train
 
     recipe = load_recipe(options.recipe, options.overrides)
@@ -36,7 +36,9 @@ def run(options: argparse.Namespace) -> int:
         write_manifest(manifest, own)
         keys = f"data.manifest={json.dumps([str(manifest)])}", f"output={model}"
         train(options.recipe, [*options.overrides, *keys])
-        if summary := evaluate(Request(manifest, model / "report", [str(model.absolute())])):
+        if summary := evaluate(
+            Options(manifest, model / "report", [str(model.absolute())], device=recipe.device)
+        ):
             scores = measured_scores(summary)
             rows.append(
                 {"fold": fold} | {each.name: summary["systems"][0][each.name] for each in scores}
@@ -48,9 +50,9 @@ def run(options: argparse.Namespace) -> int:
     table = [["score", "mean", "deviation", "folds"]]
     for name in names[1:]:
         values = [row[name] for row in rows if name in row]
-        spread = statistics.stdev(values) if len(values) > 1 else None
+        deviation = statistics.stdev(values) if len(values) > 1 else None
         table.append(
-            [name, number(statistics.fmean(values), 3), number(spread, 3), str(len(values))]
+            [name, number(statistics.fmean(values), 3), number(deviation, 3), str(len(values))]
         )
     print_table(table)
     return 0

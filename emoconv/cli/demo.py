@@ -24,7 +24,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from emoconv.app.demo import serve_demo
+    from emoconv.demo.server import serve_demo
 
     serve_demo(options.models, options.host, options.port, options.device, options.judge)
     return 0

@@ -10,11 +10,15 @@ from emoconv.cli.shared import (
     add_converted,
     add_device,
     add_split,
+    emotions,
     levels,
     needing_extra,
+    positive,
     print_table,
 )
-from emoconv.metrics.request import METRICS, Request
+from emoconv.emotion.names import emotion_name
+from emoconv.evaluation.metrics import METRICS, metric_names
+from emoconv.evaluation.options import Options
 
 log = logging.getLogger(__name__)
 
@@ -23,8 +27,10 @@ _PROBLEMS_SHOWN = 10
 
 def _metrics(text: str) -> list[str]:
     names = [name.strip().lower() for name in text.split(",")]
-    if unknown := [name for name in names if name not in METRICS]:
-        raise argparse.ArgumentTypeError(f"{unknown[0]!r} is not one of {', '.join(METRICS)}")
+    if unknown := [name for name in names if name not in metric_names()]:
+        raise argparse.ArgumentTypeError(
+            f"{unknown[0]!r} is not one of {', '.join(metric_names())}"
+        )
     return names
 
 
@@ -44,32 +50,54 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add_converted(parser)
     add("-o", "--output", type=Path, required=True, metavar="REPORT_FOLDER")
     add_split(parser)
-    add("--levels", type=levels, help="the targets (default: 1,2,3,4,5,6,7)")
-    add("--metrics", type=_metrics, help=f"some of {','.join(METRICS)} (default: all)")
-    add("--judge", default=Request.judge, help="a recognizer, or audeering (default: %(default)s)")
-    add("--whisper", default=Request.whisper, help="what hears the words (default: %(default)s)")
     add(
-        "--speaker-model", default=Request.speaker_model, help="ge2e (default) or an x-vector model"
+        "--source-emotion",
+        type=emotion_name,
+        metavar="E",
+        help="convert only the clips that are labelled so",
+    )
+    add(
+        "--clips",
+        type=positive,
+        metavar="N",
+        help="convert at most this many, the same on every run",
+    )
+    add("--levels", type=levels, help="targets of arousal (default without others: 1,2,3,4,5,6,7)")
+    add("--emotions", type=emotions, help="targets by name: angry,sad")
+    add("--valences", type=levels, help="targets of valence: 1,7")
+    add(
+        "--take-level",
+        nargs="?",
+        const="with-emotion",
+        choices=("with-emotion", "alone"),
+        help="ask converters for the level of each real take",
+    )
+    add("--metrics", type=_metrics, help=f"some of {','.join(METRICS)} (default: all)")
+    add("--judge", default=Options.judge, help="a recognizer, or audeering (default: %(default)s)")
+    add("--emotion-judge", metavar="M", help="a recognizer of emotions (default: the judge)")
+    add("--whisper", default=Options.whisper, help="what hears the words (default: %(default)s)")
+    add(
+        "--speaker-model", default=Options.speaker_model, help="ge2e (default) or an x-vector model"
     )
     add("--ratings", type=Path, metavar="TEST_FOLDER", help="add a listening test's results")
     add("--wvmos", type=Path, metavar="FILE", help="WVMOS's published wav2vec2.ckpt")
     add(
         "--cache", type=Path, metavar="FOLDER", help="to share between reports (default: inside it)"
     )
-    add_device(parser)
+    add_device(parser, None)
     add("--seed", type=int, help="for converters that draw at random")
     add("--overwrite", action="store_true", help="replace a report on other data or systems")
 
 
 def run(options: argparse.Namespace) -> int:
     with needing_extra("evaluate"):
-        from emoconv.metrics.evaluate import evaluate
-        from emoconv.metrics.report.files import PAGE
-        from emoconv.metrics.report.tables import headline_table, listener_table
+        from emoconv.evaluation.harness import evaluate
+        from emoconv.evaluation.report.files import PAGE
+        from emoconv.evaluation.report.tables import headline_table, listener_table
 
-    given = {field.name: getattr(options, field.name) for field in fields(Request)}
+    given = {field.name: getattr(options, field.name) for field in fields(Options)}
     summary = evaluate(
-        Request(**{name: value for name, value in given.items() if value is not None})
+        Options(**{name: value for name, value in given.items() if value is not None})
     )
     if summary is None:
         return 0
@@ -80,7 +108,11 @@ def run(options: argparse.Namespace) -> int:
     for system in summary["systems"]:
         for caution in system.get("cautions", ()):
             log.warning(f"{system['name']}: {caution}")
+    for caution in summary["cautions"]:
+        log.warning(caution)
     failures = Failures()
+    if summary["problems"] and len(summary["systems"]) > 1 and "shared" in summary:
+        log.warning(f"the means are over the {summary['shared']} conversions that every system has")
     problems = list(dict.fromkeys(each["problem"] for each in summary["problems"]))
     for problem in problems[:_PROBLEMS_SHOWN]:
         failures.add(problem)

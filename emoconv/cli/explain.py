@@ -2,14 +2,15 @@
 
 import argparse
 from pathlib import Path
+from typing import cast
 
 import emoconv
 from emoconv.cli.shared import Failures, add_device, add_split, positive, printable
 from emoconv.errors import EmoconvError
-from emoconv.files import refuse_existing, write_text
-from emoconv.progress import progress
-from emoconv.spreadsheet import csv_text
 from emoconv.store import DEFAULT_RECOGNIZER
+from emoconv.util.files import refuse_existing, write_text
+from emoconv.util.progress import progress
+from emoconv.util.spreadsheet import csv_text
 
 _FILES = _PROJECTIONS, _DREAMS, _PROFILES, _WEIGHTS = (
     "projections.png",
@@ -37,11 +38,12 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 def run(options: argparse.Namespace) -> int:
     import numpy as np
 
-    from emoconv.audio.reading import read_audio
     from emoconv.audio.recording import SPEECH_RATE
-    from emoconv.figures import save_figure
-    from emoconv.metrics.sources import read_sources
+    from emoconv.corpora.sound import read_clip
+    from emoconv.corpora.sources import read_sources
+    from emoconv.dsp.plots import save_figure
     from emoconv.recognition import explanation, plots
+    from emoconv.recognition.recognizer import TrainedRecognizer
 
     folder, failures = options.output, Failures()
     for name in _FILES:
@@ -49,21 +51,26 @@ def run(options: argparse.Namespace) -> int:
     sources = read_sources(options.data, options.split)
     chosen = sorted(np.random.default_rng(0).permutation(len(sources))[: options.clips])
     recognizer = emoconv.load_recognizer(options.model, options.device)
-    speeches, outputs, labelled, heard = [], [], [], []
+    if not recognizer.config:
+        raise EmoconvError(f"{options.model}: only this project's recognizers can be explained")
+    recognizer = cast(TrainedRecognizer, recognizer)
+    speeches, outputs, labelled, predictions = [], [], [], []
     for clip in progress([sources[index].clip for index in chosen], "listening"):
         with failures.noted():
-            speech = read_audio(clip.audio).speech[: _EXCERPT_SECONDS * SPEECH_RATE].copy()
-            recognition = recognizer.hear(speech, clip.text)
+            speech = read_clip(clip).speech[: _EXCERPT_SECONDS * SPEECH_RATE].copy()
+            recognition = recognizer.predict(speech, clip.text)
             outputs.append(explanation.layer_outputs(recognizer, speech, clip.text))
             speeches.append(speech)
-            heard.append(recognition.emotion or f"arousal {recognition.arousal:.0f}")
+            predictions.append(recognition.emotion or f"arousal {recognition.arousal:.0f}")
             level = clip.arousal and f"arousal {clip.arousal:.0f}"
             labelled.append(clip.emotion if recognition.emotion else level)
     if len(outputs) < 3:
         raise EmoconvError(f"{options.data}: a projection needs three clips or more")
     config = recognizer.config
     figures = {
-        _PROJECTIONS: plots.projections_plot(explanation.projections(outputs), labelled, heard)
+        _PROJECTIONS: plots.projections_plot(
+            explanation.projections(outputs), labelled, predictions
+        )
     }
     if weights := explanation.layer_weights(recognizer):
         figures[_WEIGHTS] = plots.layer_weights_plot(weights)

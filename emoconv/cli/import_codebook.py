@@ -5,7 +5,7 @@ from pathlib import Path
 
 from emoconv.cli.shared import needing_extra
 from emoconv.errors import EmoconvError
-from emoconv.files import refuse_existing
+from emoconv.util.files import refuse_existing
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -21,7 +21,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     with needing_extra("train"):
-        from emoconv.training.codebook import unpickle_kmeans, write_codebook
+        from emoconv.training.data.codebook import unpickle_kmeans, write_codebook
 
     if options.output.suffix.lower() != ".safetensors":
         raise EmoconvError(f"{options.output}: a codebook's name ends in .safetensors")

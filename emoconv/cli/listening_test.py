@@ -21,16 +21,21 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from emoconv.app.listening.making import Design, open_or_make
-    from emoconv.app.listening.server import serve_test
-    from emoconv.app.serving import listen
-    from emoconv.metrics.listening.store import RatingStore
+    from emoconv.listening.design import Design, open_or_make
+    from emoconv.listening.server import serve_test
+    from emoconv.listening.store import RatingStore
+    from emoconv.util.serving import listen
 
     with listen(options.host, options.port) as listener:
         if options.data and options.converted:
             data, *converted = (str(path.resolve()) for path in (options.data, *options.converted))
             design = Design(
-                data, converted, options.split, options.levels, options.trials or _TRIALS
+                data,
+                converted,
+                options.split,
+                options.levels,
+                options.trials or _TRIALS,
+                options.pattern,
             )
             store = open_or_make(options.output, design)
         elif options.data or options.converted or options.split or options.levels or options.trials:

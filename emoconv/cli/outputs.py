@@ -1,92 +1,79 @@
 """Where each conversion goes, settled before any work so that nothing is lost."""
 
 import argparse
+import logging
 import os
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-from emoconv.cli.shared import Failures, Input, find_inputs
-from emoconv.converters.naming import output_name, output_stems
+from emoconv.audio.naming import output_name, output_stems, target_tag, time_map_path
+from emoconv.cli.shared import Failures, find_inputs
+from emoconv.emotion.target import Target
 from emoconv.errors import EmoconvError
-from emoconv.files import refuse_existing
+from emoconv.util.files import file_identity, refuse_existing
+
+log = logging.getLogger(__name__)
 
 
 class Output(NamedTuple):
-    level: float | None  # None for any target but --arousal
+    target: Target
     path: Path
 
 
-def time_map_path(output: Path) -> Path:
-    return output.with_name(f"{output.name}.times.csv")
-
-
-def plan_outputs(options: argparse.Namespace, failures: Failures) -> dict[Path, list[Output]]:
+def plan_outputs(
+    options: argparse.Namespace, targets: Sequence[Target], failures: Failures
+) -> dict[Path, list[Output]]:
     """The outputs of each input that may be written; the others are reported."""
-    inputs = find_inputs(options.inputs, failures)
-    levels, out = options.arousal or [None], Path(options.output)
-    if _is_one_file(options):
-        planned = {each.path: [Output(levels[0], out)] for each in inputs}
+    inputs, out = find_inputs(options.inputs, failures, conversions=False), Path(options.output)
+    if _is_one_file(options, targets):
+        planned = {each.path: [Output(targets[0], out)] for each in inputs}
     else:
-        inputs = _without_earlier_outputs(inputs, out)
         stems = output_stems([each.relative for each in inputs])
+        tags = [target_tag(each) if options.arousal or targets[1:] else "" for each in targets]
         planned = {
-            each.path: [Output(level, out / output_name(stem, level)) for level in levels]
+            each.path: [*map(Output, targets, [out / output_name(stem, tag) for tag in tags])]
             for each, stem in zip(inputs, stems, strict=True)
         }
-    protected = {_identity(path) for path in [*planned, options.like] if path} - {None}
+    protected = {file_identity(path) for path in [*planned, options.like] if path} - {None}
     claims = Counter(str(each.path).casefold() for outputs in planned.values() for each in outputs)
-    jobs: dict[Path, list[Output]] = {}
+    jobs, skipped = dict[Path, list[Output]](), 0
     for source, outputs in planned.items():
         for output in outputs:
             with failures.noted():
-                if _identity(output.path) in protected:
+                if (identity := file_identity(output.path)) in protected:
                     raise EmoconvError(f"{output.path}: is an input, which is never overwritten")
                 if claims[str(output.path).casefold()] > 1:
                     raise EmoconvError(
                         f"{source}: another input would also become {output.path}; "
                         "give the folder that holds them both"
                     )
-                if options.skip_existing and output.path.is_file():
+                if options.skip_existing and identity and output.path.is_file():
+                    skipped += 1
                     continue
                 refuse_existing(output.path, options.overwrite)
-                if options.time_map:  # a map without its audio is what an interruption leaves
+                if options.time_map:
                     refuse_existing(
                         time_map_path(output.path), options.overwrite or options.skip_existing
                     )
                 jobs.setdefault(source, []).append(output)
+    if skipped:
+        log.info(f"skipped {skipped} of {claims.total()} outputs, which exist already")
     return jobs
 
 
-def _is_one_file(options: argparse.Namespace) -> bool:
-    from emoconv.audio.reading import AUDIO_SUFFIXES
+def _is_one_file(options: argparse.Namespace, targets: Sequence[Target]) -> bool:
+    from emoconv.audio.finding import AUDIO_SUFFIXES
     from emoconv.audio.writing import format_of
 
     out = Path(options.output)
     if out.is_dir() or options.output.endswith(("/", os.sep)):
         return False
-    single = len(options.inputs) == len(options.arousal or [None]) == 1
+    single = len(options.inputs) == len(targets) == 1
     if single and not options.inputs[0].is_dir() and (options.arousal or out.suffix):
         format_of(out)
         return True
     if out.exists() or out.suffix.lower() in AUDIO_SUFFIXES:
-        raise EmoconvError(f"{out}: must be a folder, as there are several inputs or levels")
+        raise EmoconvError(f"{out}: must be a folder, as there are several inputs or targets")
     return False
-
-
-def _without_earlier_outputs(inputs: list[Input], out: Path) -> list[Input]:
-    """An output folder inside an input folder is not converted again."""
-    folder = out.resolve()
-    return [
-        each
-        for each in inputs
-        if not any(
-            parent.resolve() == folder
-            for parent in each.path.parents[: len(each.relative.parts) - 1]
-        )
-    ]
-
-
-def _identity(path: Path) -> tuple[int, int] | None:
-    """The same for every name of one file."""
-    return (path.stat().st_dev, path.stat().st_ino) if path.exists() else None

@@ -5,14 +5,17 @@ from pathlib import Path
 
 from emoconv.cli.shared import print_table
 from emoconv.errors import EmoconvError
-from emoconv.files import refuse_existing
+from emoconv.util.files import refuse_existing
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "corpus",
         metavar="CORPUS",
-        help="msp-podcast, msp-conversation, recola, crema-d, emodb, librispeech or csv",
+        help=(
+            "msp-podcast, msp-conversation, recola, crema-d, emodb, librispeech, esd, "
+            "iemocap, ravdess, nemo or csv"
+        ),
     )
     parser.add_argument("root", type=Path, metavar="ROOT", help="its folder; for csv, the table")
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MANIFEST.jsonl")
@@ -30,6 +33,9 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         help="which of an MSP corpus's is the test split (default: Test1)",
     )
     parser.add_argument(
+        "--release", help="where MSP-Podcast holds several: 1.10 as in the papers, or latest"
+    )
+    parser.add_argument(
         "--consensus",
         choices=("mean", "ewe"),
         help="of ratings over time: their mean (default), or the evaluator-weighted one",
@@ -45,7 +51,12 @@ def run(options: argparse.Namespace) -> int:
         raise EmoconvError(f"{options.output}: a manifest's name ends in .jsonl")
     refuse_existing(options.output, options.overwrite)
     listed = read_corpus(
-        options.corpus, options.root, options.scale, options.test_set, options.consensus
+        options.corpus,
+        options.root,
+        options.scale,
+        options.test_set,
+        options.release,
+        options.consensus,
     )
     clips = usable_clips(listed)
     if not clips:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 
 import emoconv
 from emoconv.cli.shared import Failures, add_device, find_inputs, print_table
+from emoconv.emotion.scale import DIMENSIONS
 from emoconv.errors import EmoconvError
-from emoconv.files import refuse_existing
-from emoconv.progress import progress
-from emoconv.scale import DIMENSIONS
-from emoconv.spreadsheet import csv_text
 from emoconv.store import DEFAULT_RECOGNIZER
+from emoconv.util.files import refuse_existing
+from emoconv.util.progress import progress
+from emoconv.util.spreadsheet import csv_text
 
 if TYPE_CHECKING:
     from emoconv.recognition.result import Moment, Recognition
@@ -37,24 +37,29 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from emoconv.audio.reading import read_tape
+    from emoconv.audio.reading import read_buffer
 
     failures, recognizer, results = Failures(), None, list[Result]()
     inputs = find_inputs(options.inputs, failures)
     if options.plot:
         _check_plot(options, len(inputs))
-    for path, _ in progress(inputs, "recognizing", disable=len(inputs) == 1):
-        try:
-            tape = read_tape(path)
-        except EmoconvError as error:
-            failures.add(error)
-            continue
-        recognizer = recognizer or emoconv.load_recognizer(options.model, options.device)
-        moments = recognizer.timeline(tape) if options.timeline or options.plot else []
-        results.append((path, recognizer.recognize(tape), moments))
-    _print(results if options.timeline else [(*each[:2], []) for each in results], options.format)
+    try:
+        for path, _ in progress(inputs, "recognizing", disable=len(inputs) == 1):
+            try:
+                buffer = read_buffer(path)
+            except EmoconvError as error:
+                failures.add(error)
+                continue
+            recognizer = recognizer or emoconv.load_recognizer(options.model, options.device)
+            with failures.noted():
+                moments = recognizer.timeline(buffer) if options.timeline or options.plot else []
+                results.append((path, recognizer.recognize(buffer), moments))
+    finally:  # after Ctrl-C too
+        _print(
+            results if options.timeline else [(*each[:2], []) for each in results], options.format
+        )
     if options.plot and results:
-        from emoconv.figures import save_figure
+        from emoconv.dsp.plots import save_figure
         from emoconv.recognition.plots import timeline_plot
 
         save_figure(options.plot, timeline_plot({str(path): own for path, _, own in results}))
@@ -86,8 +91,8 @@ def _print(results: list[Result], form: str) -> None:
             print_table([list(rows[0]), *([*map(_cell, row.values())] for row in rows)])
 
 
-def _fields(heard: "Recognition") -> Fields:
-    return _rounded(heard.columns()) | {"categories": _rounded(heard.categories)}
+def _fields(prediction: "Recognition") -> Fields:
+    return _rounded(prediction.columns()) | {"categories": _rounded(prediction.categories)}
 
 
 def _rounded(values: Fields) -> Fields:
@@ -101,9 +106,9 @@ def _times(moment: "Moment") -> Fields:
 
 
 def _nested(result: Result) -> Fields:
-    path, heard, moments = result
-    timeline = [_times(moment) | _fields(moment.heard) for moment in moments]
-    return {"file": str(path), **_fields(heard)} | ({"timeline": timeline} if timeline else {})
+    path, prediction, moments = result
+    timeline = [_times(moment) | _fields(moment.prediction) for moment in moments]
+    return {"file": str(path), **_fields(prediction)} | ({"timeline": timeline} if timeline else {})
 
 
 def _flat(result: Result) -> Iterator[Fields]:

@@ -2,13 +2,16 @@
 
 import argparse
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
+from emoconv.emotion.names import emotion_name
+from emoconv.emotion.scale import check_level
 from emoconv.errors import EmoconvError
-from emoconv.scale import check_level
+from emoconv.util.files import file_identity
 
 log = logging.getLogger(__name__)
 
@@ -32,21 +35,24 @@ class Failures:
     def noted(self) -> Iterator[None]:
         try:
             yield
-        except EmoconvError as error:
+        except (EmoconvError, OSError) as error:
             self.add(error)
 
 
-def find_inputs(paths: Sequence[Path], failures: Failures) -> list[Input]:
-    from emoconv.audio.reading import find_audio
+def find_inputs(paths: Sequence[Path], failures: Failures, conversions: bool = True) -> list[Input]:
+    """Without `conversions`, a folder's earlier outputs are left out."""
+    from emoconv.audio.finding import find_audio, without_conversions
 
     inputs: dict[Path, Input] = {}
     for path in paths:
-        if path.is_dir():
-            found = [Input(file, file.relative_to(path)) for file in find_audio(path)]
+        exists = file_identity(path) is not None
+        if exists and path.is_dir():
+            files = find_audio(path) if conversions else without_conversions(path, find_audio(path))
+            found = [Input(file, file.relative_to(path)) for file in files]
         else:
-            found = [Input(path, Path(path.name))] if path.exists() else []
+            found = [Input(path, Path(path.name))] if exists else []
         if not found:
-            failures.add(f"{path}: {'holds no audio files' if path.exists() else 'no such file'}")
+            failures.add(f"{path}: {'holds no audio files' if exists else 'no such file'}")
         for each in found:
             inputs.setdefault(each.path.absolute(), each)
     return list(inputs.values())
@@ -59,6 +65,13 @@ def levels(text: str) -> list[float]:
         raise argparse.ArgumentTypeError(f"{text!r} is not like 6, 2.5 or 1,4,7") from None
     except EmoconvError as error:
         raise argparse.ArgumentTypeError(str(error)) from None
+
+
+def emotions(text: str) -> list[str]:
+    names = list(dict.fromkeys(map(emotion_name, text.split(","))))
+    if not all(re.fullmatch(r"\w[\w -]*", name) for name in names):
+        raise argparse.ArgumentTypeError(f"{text!r} is not like sad or angry,sad")
+    return names
 
 
 def positive(text: str) -> int:
@@ -79,9 +92,10 @@ def add_converted(parser: argparse.ArgumentParser) -> None:
         nargs="+",
         action="extend",
         type=Path,
-        metavar="FOLDER",
-        help="each system's files, named <stem>_a<level>",
+        metavar="FILES",
+        help="for each system a folder of <stem>_a<level> or <stem>_<emotion>, or a table of pairs",
     )
+    parser.add_argument("--pattern", help="other names in those folders, such as {emotion}/{stem}")
 
 
 def add_address(parser: argparse.ArgumentParser, port: int) -> None:
@@ -91,9 +105,11 @@ def add_address(parser: argparse.ArgumentParser, port: int) -> None:
     )
 
 
-def add_device(parser: argparse.ArgumentParser) -> None:
+def add_device(parser: argparse.ArgumentParser, default: str | None = "cpu") -> None:
     parser.add_argument(
-        "--device", help="cpu, cuda, cuda:1 or mps (default: a GPU if there is one)"
+        "--device",
+        default=default,
+        help=f"cpu, cuda, cuda:1 or mps (default: {default or 'a GPU if one works'})",
     )
 
 

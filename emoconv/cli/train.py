@@ -23,5 +23,4 @@ def run(options: argparse.Namespace) -> int:
     finished = train(options.recipe, options.overrides)
     if finished.accelerator.is_main_process:
         print(finished.output)
-    finished.accelerator.end_training()
     return 0

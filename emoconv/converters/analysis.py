@@ -1,115 +1,76 @@
-"""A recording that has been listened to once, and its conversions, phrase by phrase."""
+"""A recording that has been analysed once, and its conversions, phrase by phrase."""
 
-import os
 from collections.abc import Sequence
-from dataclasses import dataclass, field
-from functools import cached_property
-from pathlib import Path
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from emoconv.audio.loudness import match_loudness
-from emoconv.audio.recording import Recording
-from emoconv.audio.tape import Tape
-from emoconv.audio.writing import write_audio
-from emoconv.converters.request import Renderer, Request
-from emoconv.converters.splicing import Splicer, playable
-from emoconv.converters.target import Points, Target
-from emoconv.converters.time_map import TimeMap
-from emoconv.emotions import Controls, Tone
-from emoconv.encoders.phrases import Span
-from emoconv.errors import EmoconvError
-from emoconv.files import same_file
-from emoconv.progress import progress
-from emoconv.scale import MIDDLE, clamp_level
+from emoconv.audio.buffer import AudioBuffer
+from emoconv.audio.reading import as_recording
+from emoconv.converters.background import Background
+from emoconv.converters.conversion import Conversion
+from emoconv.converters.phrase_target import PhraseTarget, Reference
+from emoconv.dsp.loudness import match_loudness
+from emoconv.dsp.splicing import Splicer, playable
+from emoconv.emotion.scale import clamp_level
+from emoconv.emotion.target import Target
+from emoconv.recognition.result import Recognition
+from emoconv.segmentation.segment import Segment
+from emoconv.util.progress import progress
 
-ALTERED = "Altered by emoconv: the emotion in this speech was changed by a machine"
-
-
-@dataclass(frozen=True)
-class Conversion:
-    tape: Tape
-    time_map: TimeMap
-    source_arousal: float  # both are means over the phrases
-    target_arousal: float
-    source_path: Path | None = None
-
-    @cached_property
-    def recording(self) -> Recording:
-        """All of it in memory, which `save` does without."""
-        return self.tape.read()
-
-    @property
-    def samples(self) -> np.ndarray:
-        """float32: (time,) if mono, else (time, channels)."""
-        samples = self.recording.samples
-        return samples[:, 0] if samples.shape[1] == 1 else samples
-
-    @property
-    def sample_rate(self) -> int:
-        return self.tape.sample_rate
-
-    def save(self, path: str | os.PathLike[str], overwrite: bool = False) -> None:
-        """The extension picks the format. The file's comment says that it was altered."""
-        path = Path(path)
-        if self.source_path and same_file(path, self.source_path):
-            raise EmoconvError(f"{path}: is the input, which is never overwritten")
-        if path.exists() and not overwrite:
-            raise EmoconvError(f"{path}: already exists; choose another name or overwrite=True")
-        write_audio(path, self.tape, ALTERED)
+if TYPE_CHECKING:
+    from emoconv.converters.base import Converter
 
 
 class Phrase(NamedTuple):
-    span: Span
-    arousal: float
-    renderer: Renderer
-    valence: float = MIDDLE
+    segment: Segment
+    prediction: Recognition  # of its present emotion
+    features: Any  # the converter's: for the bundled ones, `Features` and more
+    background: Background | None
 
 
 @dataclass(frozen=True)
 class Analysis:
-    tape: Tape
+    converter: "Converter[Any]"
+    buffer: AudioBuffer
     phrases: Sequence[Phrase]
-    path: Path | None = None
-    controls: Controls = field(default_factory=Controls)
 
     @property
     def arousal(self) -> float:
-        return self._mean([phrase.arousal for phrase in self.phrases])
+        """The recording's present level: the mean over its phrases."""
+        return self._mean([clamp_level(phrase.prediction.arousal) for phrase in self.phrases])
 
-    def convert(
-        self,
-        arousal: float | None = None,
-        keep_duration: bool = False,
-        seed: int = 0,
-        like: Recording | None = None,
-        *,
-        shift: float | None = None,
-        curve: Points | None = None,
-        valence: float | None = None,
-        emotion: str | None = None,
-        strength: float | None = None,
-    ) -> Conversion:
-        """`like` is the recording that `arousal` was heard in, if any."""
-        target = Target.checked(arousal, shift, curve, Tone.checked(valence, emotion, strength))
-        self.controls.require(target.tone)
-        splicer, levels, rate = Splicer(self.tape), [], self.tape.sample_rate
-        for span, level, renderer, own_valence in progress(
+    def convert(self, arousal: Target | float | None = None, **fields: Any) -> Conversion:
+        """Convert it to one target. Arguments and errors are those of `Converter.convert`.
+
+        >>> analysis = emoconv.load_converter().analyse("talk.wav")
+        >>> analysis.convert(like="other.wav").sample_rate == analysis.buffer.sample_rate
+        True
+        """
+        target, controls = Target.of(arousal, fields), self.converter.controls
+        controls.require(target)
+        splicer, levels, rate = Splicer(self.buffer), [], self.buffer.sample_rate
+        if target.like is not None and not isinstance(target.like, Reference):
+            target = replace(target, like=self.converter.reference(as_recording(target.like, rate)))
+        converted, done = 0.0, 0.0
+        for segment, prediction, features, background in progress(
             self.phrases, "converting", unit="phrase", leave=False
         ):
-            plain = Request(level, level, keep_duration, seed, like, source_valence=own_valence)
-            request = target.request(plain, span.start / rate, span.stop / rate, self.controls)
-            source = playable(self.tape, *span)
-            rendered = renderer(source, request)
+            own = PhraseTarget.of(target, segment, prediction, controls)
+            start, stop = segment.samples(rate)
+            source = playable(self.buffer, start, stop)
+            render = partial(self.converter.render, features=features, target=own)
+            rendered = background.around(render, source) if background else render(source)
             if rendered.samples is not source.samples:
                 rendered = rendered._replace(samples=match_loudness(rendered.samples, source))
-            splicer.add(span, rendered)
-            levels.append(request.target_arousal)
-        return Conversion(
-            *splicer.finish(), self.arousal, target.level or self._mean(levels), self.path
-        )
+                converted, done = converted + segment.end - max(segment.start, done), segment.end
+            splicer.add(start, stop, rendered)
+            levels.append(own.arousal)
+        asked = levels[0] if len(set(levels)) == 1 else self._mean(levels)
+        return Conversion(*splicer.finish(), self.arousal, asked, converted, self.buffer.path)
 
     def _mean(self, levels: Sequence[float]) -> float:
-        lengths = [phrase.span.stop - phrase.span.start for phrase in self.phrases]
+        lengths = [phrase.segment.seconds for phrase in self.phrases]
         return clamp_level(np.average(levels, weights=lengths))

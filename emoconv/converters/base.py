@@ -1,90 +1,96 @@
 """The interface that every converter has, so that its users know none of them by name."""
 
-import os
 from abc import ABC, abstractmethod
-from pathlib import Path
-from typing import Any
+from typing import Any, Generic, TypeVar
 
-from emoconv.audio.reading import as_recording, as_tape
+from emoconv.audio.reading import as_buffer
 from emoconv.audio.recording import Recording
-from emoconv.converters.analysis import Analysis, Conversion, Phrase
-from emoconv.converters.request import Renderer
-from emoconv.converters.splicing import playable
-from emoconv.converters.target import ONE_TARGET, Points, Target
-from emoconv.emotions import Controls, Tone
-from emoconv.encoders.phrases import find_phrases
-from emoconv.encoders.speech import sharing_passes
-from emoconv.errors import EmoconvError
-from emoconv.progress import progress
-from emoconv.recognition.recognizer import BaseRecognizer
-from emoconv.scale import MIDDLE, clamp_level
+from emoconv.converters.analysis import Analysis, Phrase
+from emoconv.converters.background import Background
+from emoconv.converters.conversion import Conversion
+from emoconv.converters.phrase_target import PhraseTarget, Reference
+from emoconv.dsp.splicing import Rendered, playable
+from emoconv.emotion.scale import clamp_level
+from emoconv.emotion.target import Controls, Target
+from emoconv.recognition.base import Recognizer
+from emoconv.recognition.result import Recognition
+from emoconv.segmentation.phrases import find_phrases
+from emoconv.segmentation.speech import find_speech
+from emoconv.util.progress import progress
+
+PhraseFeatures = TypeVar("PhraseFeatures")
 
 
-class Converter(ABC):
-    recognizer: BaseRecognizer  # the one that it was trained with, and that hears its sources
+class Converter(ABC, Generic[PhraseFeatures]):
+    recognizer: Recognizer  # the one that it was trained with, and that rates its sources
+    version: str = ""  # changes with its weights
 
-    @property
-    @abstractmethod
-    def encoder_names(self) -> set[str]:
-        """The pretrained models that trained or steer it, and so cannot judge it fairly."""
+    def convert(
+        self,
+        source: Any,
+        arousal: Target | float | None = None,
+        *,
+        sample_rate: int | None = None,
+        **fields: Any,
+    ) -> Conversion:
+        """Convert a recording, phrase by phrase.
+
+        Args:
+            source: A path, or an array or tensor of floats, `int16` or `int32`, shaped
+                `(time,)`, `(time, channels)` or `(channels, time)`.
+            arousal: A level from 1 (calm) to 7 (excited), or a whole `Target`.
+            sample_rate: Of the samples, in hertz.
+            **fields: Any other fields of a `Target`, such as `shift=1` or `emotion="sad"`.
+
+        Raises:
+            EmoconvError: The source cannot be read or holds no speech, or the target is not one
+                that this model can take.
+
+        >>> result = emoconv.load_converter().convert("talk.wav", arousal=6)
+        >>> result.target_arousal
+        6.0
+        """
+        target = Target.of(arousal, fields)
+        self.controls.require(target)  # before the slow part
+        return self.analyse(source, sample_rate).convert(target)
+
+    def analyse(self, source: Any, sample_rate: int | None = None) -> Analysis:
+        """Do the work that all targets share. Arguments and errors are those of `convert`.
+
+        >>> analysis = emoconv.load_converter().analyse("talk.wav")
+        >>> calm, excited = analysis.convert(2), analysis.convert(6)
+        >>> len(calm.samples) > len(excited.samples)
+        True
+        """
+        buffer, phrases = as_buffer(source, sample_rate), []
+        activity = find_speech(buffer)
+        for segment in progress(
+            find_phrases(buffer, activity), "listening", unit="phrase", leave=False
+        ):
+            phrase = playable(buffer, *segment.samples(buffer.sample_rate))
+            phrases.append(
+                Phrase(segment, *self.extract(phrase), Background.of(buffer, activity, segment))
+            )
+        return Analysis(self, buffer, phrases)
+
+    def reference(self, recording: Recording) -> Reference:
+        """A `like` that has been rated once, for any number of conversions."""
+        return Reference(clamp_level(self.recognizer.recognize(recording).arousal))
 
     @property
     def controls(self) -> Controls:
         """What it can change beside arousal."""
         return Controls()
 
+    @property
     @abstractmethod
-    def renderer(self, phrase: Recording) -> Renderer:
-        """Do the work that all targets share."""
+    def encoder_names(self) -> set[str]:
+        """The pretrained models that trained or steer it, and so cannot judge it fairly."""
 
-    def analyse(self, source: Any, sample_rate: int | None = None) -> Analysis:
-        """`source` is a path, or samples with their rate."""
-        tape, phrases = as_tape(source, sample_rate), []
-        for span in progress(find_phrases(tape), "listening", unit="phrase", leave=False):
-            phrase = playable(tape, *span)
-            with sharing_passes():
-                heard = self.recognizer.hear(phrase.speech)
-                renderer = self.renderer(phrase)
-            phrases.append(
-                Phrase(span, clamp_level(heard.arousal), renderer, heard.valence or MIDDLE)
-            )
-        path = Path(source).absolute() if isinstance(source, str | os.PathLike) else None
-        return Analysis(tape, phrases, path, self.controls)
+    @abstractmethod
+    def extract(self, phrase: Recording) -> tuple[Recognition, PhraseFeatures]:
+        """The phrase's present emotion, and what `render` needs of it. An hour's are kept."""
 
-    def convert(
-        self,
-        source: Any,
-        arousal: float | None = None,
-        *,
-        shift: float | None = None,
-        like: Any = None,
-        curve: Points | None = None,
-        valence: float | None = None,
-        emotion: str | None = None,
-        strength: float | None = None,
-        sample_rate: int | None = None,
-        keep_duration: bool = False,
-        seed: int = 0,
-    ) -> Conversion:
-        """To a level from 1 to 7, by a `shift` from each phrase's own, to the level of the
-        recording `like`, or along a `curve` of (seconds, level) points. A `valence` from 1 to 7
-        goes with any of them or alone. Or else to an `emotion`, with a `strength` from 0 to 1.
-        """
-        if like is not None:
-            if arousal is not None:
-                raise EmoconvError(ONE_TARGET)
-            like = as_recording(like, sample_rate)
-            arousal = clamp_level(self.recognizer.recognize(like).arousal)
-        target = Target.checked(arousal, shift, curve, Tone.checked(valence, emotion, strength))
-        self.controls.require(target.tone)  # both before the slow part
-        return self.analyse(source, sample_rate).convert(
-            arousal,
-            keep_duration,
-            seed,
-            like,
-            shift=shift,
-            curve=target.curve,
-            valence=valence,
-            emotion=emotion,
-            strength=strength,
-        )
+    @abstractmethod
+    def render(self, phrase: Recording, features: PhraseFeatures, target: PhraseTarget) -> Rendered:
+        """The phrase at its target, at any loudness."""

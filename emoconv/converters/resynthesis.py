@@ -6,35 +6,34 @@ import numpy as np
 import torch
 
 from emoconv.audio.recording import (
-    FRAME_SAMPLES,
     FRAME_SECONDS,
     SPEECH_RATE,
     Recording,
     mix_down,
     resample,
 )
-from emoconv.converters.duration import whole_frames
-from emoconv.converters.edit.marks import place_marks
-from emoconv.converters.edit.overlap_add import overlap_add
-from emoconv.converters.prosody import Parts, ProsodyNetwork
-from emoconv.converters.request import Rendered, Request
-from emoconv.converters.time_map import TimeMap
-from emoconv.encoders.pitch import PITCH_HOP
+from emoconv.converters.features import Features
+from emoconv.converters.phrase_target import PhraseTarget
+from emoconv.converters.prosody.duration import whole_frames
+from emoconv.converters.prosody.network import ProsodyNetwork
+from emoconv.dsp.f0 import HOP_SECONDS, HOPS_A_FRAME
+from emoconv.dsp.pitch_marks import place_marks
+from emoconv.dsp.psola import psola
+from emoconv.dsp.splicing import Rendered
+from emoconv.dsp.time_map import TimeMap
 from emoconv.encoders.units import deduplicate
 
-HOPS_A_FRAME = FRAME_SAMPLES // PITCH_HOP
-HOP_SECONDS = PITCH_HOP / SPEECH_RATE
 PIECE_FRAMES = 512
 _MAP_HOPS = 5
 
 
-def source_hops(prosody: ProsodyNetwork, parts: Parts, request: Request) -> np.ndarray:
+def source_hops(prosody: ProsodyNetwork, features: Features, target: PhraseTarget) -> np.ndarray:
     """For each 10 ms of the result, the 10 ms of the source at the same place in the same unit."""
-    durations = new_durations = deduplicate(parts.units.cpu())[1]
-    if prosody.durations and not request.keep_duration:
+    durations = new_durations = deduplicate(features.units.cpu())[1]
+    if prosody.durations and not target.whole.keep_duration:
         middles = (durations.cumsum(0) - durations / 2).numpy() * FRAME_SECONDS
-        predicted = request.blend(
-            lambda level: prosody.log_durations(parts, level)[0].numpy(), middles.take
+        predicted = target.blend(
+            lambda level: prosody.log_durations(features, level)[0].numpy(), middles.take
         )
         new_durations = whole_frames(prosody.durations.frames(torch.from_numpy(predicted)))
     edges, new_edges = (
@@ -99,4 +98,4 @@ def _highs(source: Recording, centred: np.ndarray, time_map: TimeMap) -> np.ndar
         resample(np.pad(centred, ((0, 16), (0, 0))), rate, SPEECH_RATE), SPEECH_RATE, rate
     )
     marks = place_marks(source.speech, np.zeros(0))
-    return overlap_add(centred - lows[: len(centred)], rate, marks, np.ones(1), time_map)
+    return psola(centred - lows[: len(centred)], rate, marks, np.ones(1), time_map)

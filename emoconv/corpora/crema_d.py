@@ -4,12 +4,12 @@ import statistics
 from pathlib import Path
 from typing import Any
 
-from emoconv.audio.reading import audio_by_stem
+from emoconv.audio.finding import audio_by_stem
 from emoconv.corpora.manifest import Clip, Split
-from emoconv.corpora.ratings import rating_of_vote
+from emoconv.corpora.ratings import ACTED, rating_of_vote
 from emoconv.corpora.table import Row, read_table
+from emoconv.emotion.scale import DIMENSIONS
 from emoconv.errors import EmoconvError
-from emoconv.scale import DIMENSIONS
 
 # audEERING's speaker split.
 _DEV = "1049 1053 1054 1055 1058 1059 1061 1062 1063 1064 1065 1066 1067 1068 1070 1075 1080 1085"
@@ -42,17 +42,19 @@ _EMOTIONS = {
     "NEU": ("neutral", "n", "meanneutralresp"),
     "SAD": ("sadness", "s", "meansadresp"),
 }
+# Listeners who miss an emotion vote for neutral, though the voice is still aroused.
+_ACTED_SHARE = 0.25
 _FIRST_FACE_ROW = 200_000  # from here on, the listeners also or only saw the video
 
 
 def read_crema_d(root: Path) -> list[Clip]:
     votes = read_table(root / "processedResults" / "tabulatedVotes.csv", "filename", {"row": [""]})
-    heard = {
+    by_voice = {
         row.text("filename"): row for row in votes if (row.number("row") or 0) < _FIRST_FACE_ROW
     }
     clips = []
     for stem, audio in audio_by_stem(root).items():
-        if stem not in heard:
+        if stem not in by_voice:
             continue
         speaker, sentence, acted, _ = stem.split("_")
         clips.append(
@@ -64,13 +66,13 @@ def read_crema_d(root: Path) -> list[Clip]:
                 language="en",
                 text=_SENTENCES[sentence],
                 emotion=_EMOTIONS[acted][0],
-                **_derived_labels(heard[stem]),
+                **_derived_labels(by_voice[stem], _EMOTIONS[acted][0]),
             )
         )
     return clips
 
 
-def _derived_labels(row: Row) -> dict[str, Any]:
+def _derived_labels(row: Row, acted: str) -> dict[str, Any]:
     ratings = []
     for emotion, votes, intensity in _EMOTIONS.values():
         if count := int(row.number(votes) or 0):
@@ -78,7 +80,8 @@ def _derived_labels(row: Row) -> dict[str, Any]:
     if len(ratings) < 2:
         raise EmoconvError(f"{row.where}: has fewer than two votes")
     labels: dict[str, Any] = {"raters": len(ratings), "labels": "derived"}
-    for dimension, values in zip(DIMENSIONS, zip(*ratings, strict=True), strict=True):
-        labels[dimension] = round(statistics.fmean(values), 4)
+    for dimension, meant, *values in zip(DIMENSIONS, ACTED[acted], *ratings, strict=True):
+        share = _ACTED_SHARE if dimension == "arousal" else 0
+        labels[dimension] = round((1 - share) * statistics.fmean(values) + share * meant, 4)
         labels[f"{dimension}_deviation"] = round(statistics.stdev(values), 4)
     return labels

@@ -3,20 +3,34 @@
 import re
 from pathlib import Path
 
-from emoconv.audio.reading import audio_by_stem
+from emoconv.audio.finding import audio_by_stem
 from emoconv.corpora.manifest import Clip, Split
-from emoconv.corpora.ratings import Point
+from emoconv.corpora.ratings import ACTED
 
-_NAME = re.compile(r"(?P<speaker>\d\d)[ab]\d\d(?P<emotion>[WFAENLT])[a-z]", re.IGNORECASE)
+_NAME = re.compile(
+    r"(?P<speaker>\d\d)(?P<sentence>[ab]\d\d)(?P<emotion>[WFAENLT])[a-z]", re.IGNORECASE
+)
 _SPLITS: dict[str, Split] = {"12": "dev", "14": "dev", "15": "test", "16": "test"}
 _EMOTIONS = {
-    "W": ("anger", Point(6.3, 1.9, 6.5)),
-    "F": ("happiness", Point(5.7, 6.3, 4.8)),
-    "A": ("fear", Point(5.2, 2.7, 2.4)),
-    "E": ("disgust", Point(4.2, 2.5, 4.9)),
-    "N": ("neutral", Point(3.1, 4.0, 4.0)),
-    "L": ("boredom", Point(2.5, 3.4, 3.6)),
-    "T": ("sadness", Point(1.7, 2.4, 2.4)),
+    "W": "anger",
+    "F": "happiness",
+    "A": "fear",
+    "E": "disgust",
+    "N": "neutral",
+    "L": "boredom",
+    "T": "sadness",
+}
+_SENTENCES = {
+    "a01": "Der Lappen liegt auf dem Eisschrank.",
+    "a02": "Das will sie am Mittwoch abgeben.",
+    "a04": "Heute Abend könnte ich es ihm sagen.",
+    "a05": "Das schwarze Stück Papier befindet sich da oben neben dem Holzstück.",
+    "a07": "In sieben Stunden wird es soweit sein.",
+    "b01": "Was sind denn das für Tüten, die da unter dem Tisch stehen?",
+    "b02": "Sie haben es gerade hochgetragen und jetzt gehen sie wieder runter.",
+    "b03": "An den Wochenenden bin ich jetzt immer nach Hause gefahren und habe Agnes besucht.",
+    "b09": "Ich will das eben wegbringen und dann mit Karl was trinken gehen.",
+    "b10": "Die wird auf dem Platz sein, wo wir sie immer hinlegen.",
 }
 
 
@@ -24,7 +38,7 @@ def read_emodb(root: Path) -> list[Clip]:
     clips = []
     for stem, audio in audio_by_stem(root).items():
         if name := _NAME.fullmatch(stem):
-            emotion, point = _EMOTIONS[name["emotion"].upper()]
+            emotion = _EMOTIONS[name["emotion"].upper()]
             clips.append(
                 Clip(
                     audio=audio,
@@ -32,9 +46,10 @@ def read_emodb(root: Path) -> list[Clip]:
                     speaker=name["speaker"],
                     split=_SPLITS.get(name["speaker"], "train"),
                     language="de",
+                    text=_SENTENCES.get(name["sentence"].lower()),
                     emotion=emotion,
                     labels="derived",
-                    **point._asdict(),
+                    **ACTED[emotion]._asdict(),
                 )
             )
     return clips

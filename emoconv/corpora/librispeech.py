@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from emoconv.audio.reading import audio_by_stem
+from emoconv.audio.finding import audio_by_stem
 from emoconv.corpora.manifest import Clip, Split
-from emoconv.files import read_text
+from emoconv.util.files import read_text
 
 # Readers of the train subsets who are held out: the benchmark's five, and four for development.
 _HELD_OUT: dict[str, Split] = {

@@ -7,14 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from emoconv.audio.reading import audio_by_stem
+from emoconv.audio.finding import audio_by_stem
 from emoconv.corpora.layout import entries, entry, tables_in
 from emoconv.corpora.manifest import TRACE_SECONDS, Clip
 from emoconv.corpora.msp_podcast import msp_split
 from emoconv.corpora.table import read_headless
 from emoconv.corpora.traces import Consensus, agree, on_our_scale, running_median, trace_labels
+from emoconv.emotion.scale import DIMENSIONS
 from emoconv.errors import EmoconvError
-from emoconv.scale import DIMENSIONS
 
 log = logging.getLogger(__name__)
 

@@ -8,16 +8,17 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from emoconv.audio.reading import audio_by_stem
+from emoconv.audio.finding import audio_by_stem
 from emoconv.corpora.layout import entries, entry
 from emoconv.corpora.manifest import Clip, Split
 from emoconv.corpora.table import Row, read_table
+from emoconv.emotion.scale import DIMENSIONS, HIGHEST, LOWEST
 from emoconv.errors import EmoconvError
-from emoconv.files import read_text
-from emoconv.scale import DIMENSIONS, HIGHEST, LOWEST
+from emoconv.util.files import read_text
 
 log = logging.getLogger(__name__)
 
+_PAPERS_RELEASE, _PAPERS_TEST_CLIPS = "1.10", 16_903
 _COLUMNS = dict(zip(DIMENSIONS, ("emoact", "emoval", "emodom"), strict=True))
 _SPLITS: dict[str, Split] = {"train": "train", "development": "dev", "validation": "dev"}
 _EMOTIONS = {
@@ -36,15 +37,17 @@ _EMOTIONS = {
 _PACKED_RATINGS = re.compile(r"A:([^;]*);\s*V:([^;]*);\s*D:([^;]*);?$", re.IGNORECASE)
 
 
-def read_msp_podcast(root: Path, test_set: str = "Test1") -> list[Clip]:
+def read_msp_podcast(root: Path, test_set: str = "Test1", release: str | None = None) -> list[Clip]:
     """The clips of its other test sets are left out."""
-    labels = entry(root, "Labels", "Label")
+    labels, dropped = _release(root, release)
     rows = read_table(entry(labels, "labels_consensus.csv", "labels_concensus.csv"), "filename")
     for column in (*_COLUMNS.values(), "spkrid", "split_set"):
         if rows and not any(column in row.cells for row in rows):
             raise EmoconvError(f"{rows[0].where}: its table has no column {column!r}")
     folder = entry(root, "Audios", "Audio")
     audio, ratings = audio_by_stem(folder), _ratings_by_stem(labels)
+    for each in dropped:
+        audio = audio_by_stem(each) | audio
     transcripts = {
         path.stem: path
         for each in entries(root, "Transcripts")
@@ -65,9 +68,41 @@ def read_msp_podcast(root: Path, test_set: str = "Test1") -> list[Clip]:
             )
     if len(clips) < len(rows):
         log.warning(f"left out {len(rows) - len(clips)} clips of other test sets than {test_set}")
+    if (
+        test_set == "Test1"
+        and (count := sum(clip.split == "test" for clip in clips)) > _PAPERS_TEST_CLIPS
+    ):
+        log.warning(
+            f"{root}: its Test1 has {count} clips, and release {_PAPERS_RELEASE}'s has "
+            f"{_PAPERS_TEST_CLIPS}; "
+            "figures on it do not compare with the papers'"
+        )
     if not any(clip.split == "test" for clip in clips):
         log.warning(f"{root}: has no clips in {test_set}")
     return _without_shared_speakers(clips)
+
+
+def _release(root: Path, release: str | None) -> tuple[Path, list[Path]]:
+    """Its folder of labels, and those of the clips that later releases have dropped."""
+    earlier = {
+        path.name.lower().removeprefix("v"): path
+        for each in entries(root, "Previous_releases_information")
+        for folder in entries(each, "previous_releases_info")
+        for path in folder.glob("[vV]*")
+    }
+    if release is None and _PAPERS_RELEASE in earlier:
+        raise EmoconvError(
+            f"{root}: is a later release than the papers', with other splits; choose "
+            f"--release {_PAPERS_RELEASE} to compare with them, or --release latest"
+        )
+    if (name := (release or "latest").lower().removeprefix("v")) == "latest":
+        return entry(root, "Labels", "Label"), []
+    if name not in earlier:
+        raise EmoconvError(
+            f"--release: {root} holds {', '.join([*sorted(earlier), 'latest'])}, not {release}"
+        )
+    dropped = entries(earlier[name].parent.parent, "files_removed_from_prev_versions")
+    return entry(earlier[name], "Labels", "Label"), dropped
 
 
 def _file_name(row: Row) -> Path:
@@ -95,7 +130,7 @@ def _consensus(row: Row) -> dict[str, Any]:
         "corpus": "msp-podcast",
         "language": "en",
         # Zeros in front go when a spreadsheet saves the table.
-        "speaker": None if speaker.lower() in ("", "unknown") else speaker.lstrip("0") or "0",
+        "speaker": None if not row.name("spkrid") else speaker.lstrip("0") or "0",
         "emotion": _EMOTIONS[emotion],
         "labels": "given" if any(ratings.values()) else None,
     }

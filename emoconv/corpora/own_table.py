@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from emoconv.corpora.manifest import Clip, Split, real_location
-from emoconv.corpora.table import Row, read_table
+from emoconv.corpora.table import Row, one_spelling, read_table
+from emoconv.emotion.names import emotion_name
+from emoconv.emotion.scale import DIMENSIONS, HIGHEST, LOWEST, SPAN
 from emoconv.errors import EmoconvError
-from emoconv.files import text_digest
-from emoconv.scale import DIMENSIONS, HIGHEST, LOWEST, SPAN
+from emoconv.util.files import text_digest
 
 log = logging.getLogger(__name__)
 
@@ -22,8 +23,11 @@ _ALIASES = {
     "valence": ("emoval",),
     "dominance": ("emodom",),
     "split": ("split_set", "partition"),
+    "emotion": ("category", "emotion_label"),
+    "start": ("start_time", "begin", "onset"),
+    "end": ("end_time", "stop"),
 }
-_COLUMNS = {*_ALIASES, "corpus", "emotion", ""}
+_COLUMNS = {*_ALIASES, "corpus", "channel", ""}
 _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
@@ -38,6 +42,7 @@ def read_own_table(source: Path, scale: tuple[float, float] = (LOWEST, HIGHEST))
     rows = read_table(table, "file", _ALIASES)
     if unused := sorted({column for row in rows for column in row.cells} - _COLUMNS):
         log.warning(f"{table}: columns not used: {', '.join(unused)}")
+    rows = one_spelling(one_spelling(rows, "speaker"), "corpus")
     clips = [_clip(row, table, scale) for row in rows]
     if not any(row.text("split") for row in rows):
         return split_by_speaker(clips)
@@ -67,13 +72,23 @@ def _clip(row: Row, table: Path, scale: tuple[float, float]) -> Clip:
     return Clip(
         audio=real_location(table.parent / file.replace("\\", "/")),
         corpus=row.text("corpus") or table.resolve().parent.name,
-        speaker=None if row.cells.get("speaker", "").lower() == "unknown" else row.text("speaker"),
+        speaker=row.text("speaker"),
         language=row.cells.get("language", "").lower() or None,
         text=row.text("text"),
-        emotion=row.cells.get("emotion", "").lower() or None,
+        emotion=emotion_name(row.name("emotion") or "") or None,
         labels="given" if any(ratings.values()) else None,
         **ratings,
+        **_stretch(row),
     )
+
+
+def _stretch(row: Row) -> dict[str, Any]:
+    start, end, channel = row.seconds("start"), row.seconds("end"), row.number("channel")
+    if (start or 0) < 0 or (end is not None and end <= (start or 0)):
+        raise EmoconvError(f"{row.where}: needs a start from 0 and a later end, in seconds")
+    if channel is not None and (channel < 0 or channel % 1):
+        raise EmoconvError(f"{row.where}: channel {channel:g} is not a whole number from 0")
+    return {"start": start, "end": end, "channel": channel}
 
 
 def _rating(row: Row, column: str, scale: tuple[float, float]) -> float | None:

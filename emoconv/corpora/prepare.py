@@ -4,18 +4,22 @@ import logging
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from emoconv.audio.reading import read_audio
 from emoconv.corpora.crema_d import read_crema_d
 from emoconv.corpora.emodb import read_emodb
+from emoconv.corpora.esd import read_esd
+from emoconv.corpora.iemocap import read_iemocap
 from emoconv.corpora.librispeech import read_librispeech
 from emoconv.corpora.manifest import Clip, check_clips
 from emoconv.corpora.msp_conversation import read_msp_conversation
 from emoconv.corpora.msp_podcast import read_msp_podcast
+from emoconv.corpora.nemo import read_nemo
 from emoconv.corpora.own_table import read_own_table
+from emoconv.corpora.ravdess import read_ravdess
 from emoconv.corpora.recola import read_recola
+from emoconv.corpora.sound import read_clip
 from emoconv.corpora.traces import Consensus
 from emoconv.errors import EmoconvError
-from emoconv.progress import progress
+from emoconv.util.progress import progress
 
 log = logging.getLogger(__name__)
 
@@ -26,12 +30,17 @@ READERS: dict[str, Callable[..., list[Clip]]] = {
     "crema-d": read_crema_d,
     "emodb": read_emodb,
     "librispeech": read_librispeech,
+    "esd": read_esd,
+    "iemocap": read_iemocap,
+    "ravdess": read_ravdess,
+    "nemo": read_nemo,
     "csv": read_own_table,
 }
 # The corpora that take each option.
 _OPTIONS = {
     "scale": ("csv",),
     "test_set": ("msp-podcast", "msp-conversation"),
+    "release": ("msp-podcast",),
     "consensus": ("msp-conversation", "recola"),
 }
 
@@ -41,13 +50,14 @@ def read_corpus(
     root: Path,
     scale: tuple[float, float] | None = None,
     test_set: str | None = None,
+    release: str | None = None,
     consensus: Consensus | None = None,
 ) -> list[Clip]:
     if corpus not in READERS:
         raise EmoconvError(f"{corpus}: is not one of the corpora {', '.join(READERS)}")
     if not root.exists():
         raise EmoconvError(f"{root}: no such file or folder")
-    values = zip(_OPTIONS, (scale, test_set, consensus), strict=True)
+    values = zip(_OPTIONS, (scale, test_set, release, consensus), strict=True)
     options = {name: value for name, value in values if value}
     for name in options:
         if corpus not in _OPTIONS[name]:
@@ -67,7 +77,7 @@ def usable_clips(clips: Sequence[Clip]) -> list[Clip]:
     usable = []
     for clip in progress(clips, "checking audio"):
         try:
-            seconds = round(read_audio(clip.audio).seconds, 3)
+            seconds = round(read_clip(clip).seconds, 3)
             usable.append(clip.model_copy(update={"seconds": seconds}))
         except EmoconvError as error:
             log.warning(f"left out {error}")

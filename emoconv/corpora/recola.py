@@ -5,15 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from emoconv.audio.reading import audio_by_stem
+from emoconv.audio.finding import audio_by_stem
 from emoconv.audio.recording import LONGEST_SECONDS
 from emoconv.corpora.layout import entries, entry, tables_in
 from emoconv.corpora.manifest import TRACE_SECONDS, Clip
 from emoconv.corpora.own_table import split_by_speaker
 from emoconv.corpora.table import read_table
 from emoconv.corpora.traces import Consensus, agree, on_our_scale, trace_labels
+from emoconv.emotion.scale import DIMENSIONS
 from emoconv.errors import EmoconvError
-from emoconv.scale import DIMENSIONS
 
 
 def read_recola(root: Path, consensus: Consensus = "mean") -> list[Clip]:

@@ -2,17 +2,21 @@
 
 import csv
 import io
+import math
 import re
+import unicodedata
+from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import dropwhile
 from pathlib import Path
 
 from emoconv.errors import EmoconvError
-from emoconv.files import read_text
+from emoconv.util.files import read_text
 
 _SEPARATORS = ",;\t|"
 _NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
+_NO_NAME = {*_NO_NUMBER, "unknown", "unk", "n.a.", "?", "--", "xxx"}
 
 
 @dataclass(frozen=True)
@@ -23,14 +27,37 @@ class Row:
     def text(self, column: str) -> str | None:
         return self.cells.get(column) or None
 
+    def required(self, column: str) -> str:
+        if not (text := self.text(column)):
+            raise EmoconvError(f"{self.where}: has no {column}")
+        return text
+
+    def name(self, column: str) -> str | None:
+        """A speaker or a label; None where the cell only says that there is none."""
+        cell = " ".join(self.cells.get(column, "").split())
+        return None if cell.lower() in _NO_NAME else cell
+
+    def seconds(self, column: str) -> float | None:
+        """From 75.5, 1:15.5 or 00:01:15,500."""
+        if not (
+            clock := re.fullmatch(
+                r"(?:(\d+):)?(\d+):([0-5]?\d(?:[.,]\d+)?)", self.cells.get(column, "")
+            )
+        ):
+            return self.number(column)
+        return 3600 * int(clock[1] or 0) + 60 * int(clock[2]) + float(clock[3].replace(",", "."))
+
     def number(self, column: str) -> float | None:
         cell = self.cells.get(column, "")
         if cell.lower() in _NO_NUMBER:
             return None
         try:
-            return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+            value = float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
         except ValueError:
-            raise EmoconvError(f"{self.where}: {column} {cell!r} is not a number") from None
+            value = math.nan
+        if not math.isfinite(value):
+            raise EmoconvError(f"{self.where}: {column} {cell!r} is not a number")
+        return value
 
 
 def read_table(
@@ -39,7 +66,7 @@ def read_table(
     """The rows below the header, which is the first line that has the column `key`."""
     text = read_text(path)
     names = {alias: name for name, known in (aliases or {}).items() for alias in known}
-    readings = []
+    results = []
     for separator in _SEPARATORS:
         lines = _split(text, separator)
         try:
@@ -50,10 +77,10 @@ def read_table(
             )
         except StopIteration:
             continue
-        readings.append((len(header), separator, number, header))
-    if not readings:
+        results.append((len(header), separator, number, header))
+    if not results:
         raise EmoconvError(f"{path}: no header row has a column named {key!r}")
-    _, separator, header_line, header = max(readings, key=lambda reading: reading[0])
+    _, separator, header_line, header = max(results, key=lambda result: result[0])
     for name in filter(None, header):
         if header.count(name) > 1:
             raise EmoconvError(f"{path}, line {header_line}: two columns stand for {name!r}")
@@ -69,6 +96,22 @@ def read_table(
             )
         rows.append(Row(dict(zip(header, cells, strict=False)), where))
     return rows
+
+
+def one_spelling(rows: Sequence[Row], column: str) -> list[Row]:
+    """Names that are `comparable` alike all get their commonest spelling."""
+    counts, usual = Counter(row.name(column) or "" for row in rows), dict[str, str]()
+    for name in sorted(counts, key=lambda name: (-counts[name], name)):
+        usual.setdefault(comparable(name), name)
+    return [
+        Row(row.cells | {column: usual[comparable(row.name(column) or "")]}, row.where)
+        for row in rows
+    ]
+
+
+def comparable(name: str) -> str:
+    """Typing, and copying between systems, change a name's case and how its accents are encoded."""
+    return unicodedata.normalize("NFC", name).casefold()
 
 
 def read_headless(path: Path, columns: Sequence[str], first_cell: str) -> list[Row]:

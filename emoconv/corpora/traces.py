@@ -6,8 +6,8 @@ from typing import Any, Literal
 import numpy as np
 
 from emoconv.corpora.manifest import TRACE_SECONDS, Trace
+from emoconv.emotion.scale import LOWEST, SPAN
 from emoconv.errors import EmoconvError
-from emoconv.scale import LOWEST, SPAN
 
 Consensus = Literal["mean", "ewe"]
 

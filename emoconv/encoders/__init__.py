@@ -1,1 +1,1 @@
-"""Frozen models that describe speech: frames, content units, the speaker and pitch."""
+"""Frozen pretrained models: frames, content units, the speaker, text and transcripts."""

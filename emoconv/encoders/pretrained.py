@@ -1,26 +1,69 @@
-"""Loading transformers checkpoints from a folder, the local cache or the hub."""
+"""Loading transformers checkpoints from a folder, the local cache or the hub.
+
+A checkpoint's name may end in `@revision`: a hub model's commit, or the digest of a folder.
+"""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any, TypeVar
 
 import torch
-from pydantic import AfterValidator
+from pydantic import AfterValidator, PlainSerializer, SerializationInfo
 
 from emoconv.errors import EmoconvError, first_line
-from emoconv.files import file_digest, read_text, text_digest
+from emoconv.util.files import file_digest, read_text, text_digest
+from emoconv.util.linear import freeze
+from emoconv.util.settings import PINNED
 
 Loaded = TypeVar("Loaded")
 
+_MODEL_FILES = ("*.safetensors", "*.bin", "config.json", "preprocessor_config.json")
+
+
+def split_revision(name: str) -> tuple[str, str | None]:
+    match = re.fullmatch(r"(.+)@([0-9a-f]{24,40})", name, re.DOTALL)
+    return (match[1], match[2]) if match else (name, None)
+
 
 def anchor(name: str) -> str:
-    return str(Path(name).resolve()) if Path(name).is_dir() else name
+    place = split_revision(name)[0]
+    return name.replace(place, str(Path(place).resolve()), 1) if Path(place).is_dir() else name
+
+
+def pinned(name: str) -> str:
+    """With the revision that it stands for now. A folder that has changed since is refused."""
+    place, revision = split_revision(name)
+    if Path(place).is_dir():
+        files = sorted({path for each in _MODEL_FILES for path in Path(place).glob(each)})
+        present = _folder_digest(*((path, path.stat().st_ctime_ns) for path in files))
+        if revision not in (None, present):
+            raise EmoconvError(
+                f"{place}: has changed since this model was trained with it; put it back as it was"
+            )
+        return f"{place}@{present}"
+    if revision:
+        return name
+    if not cached_file(name, "config.json"):
+        load_config(name)
+    return f"{name}@{Path(str(cached_file(name, 'config.json'))).parent.name}"
+
+
+@cache
+def _folder_digest(*stamped: tuple[Path, int]) -> str:
+    return text_digest("".join(file_digest(path) for path, _ in stamped))
+
+
+def _serialise(name: str, info: SerializationInfo) -> str:
+    """One that is not on this machine took no part in the training, and is not fetched for it."""
+    return pinned(name) if info.context == PINNED and cached_file(name, "config.json") else name
 
 
 # A hub id, or a folder made absolute so that a model that names it works from anywhere.
-CheckpointName = Annotated[str, AfterValidator(anchor)]
+CheckpointName = Annotated[str, AfterValidator(anchor), PlainSerializer(_serialise)]
 
 
 @contextmanager
@@ -41,18 +84,24 @@ def _hidden_bar(factory: Callable[..., Any], args: tuple[Any, ...], kwargs: dict
     return factory(*args, **kwargs | {"disable": True})
 
 
-def fetch(load: Callable[..., Loaded], name: str, **options: Any) -> Loaded:
-    """Call a `from_pretrained`, asking the network only for what the cache lacks."""
+def fetch(load: Callable[..., Loaded], name: str, *needed: str, **options: Any) -> Loaded:
+    """Call a `from_pretrained`, asking the network only for what the cache lacks.
+
+    One of the files `needed` must be cached, as transformers makes do without a vocabulary.
+    """
+    place, revision = split_revision(name)
+    cached = [path for file in needed or ["config.json"] if (path := cached_file(name, file))]
     with quiet_transformers():
         try:
-            try:
-                return load(name, **{"local_files_only": True} | options)
-            except (OSError, TypeError, ValueError):
-                return load(name, **options)
+            if cached and not Path(place).is_absolute():
+                # By its folder: given a hub id, transformers asks the hub even for a cached model.
+                with suppress(OSError, TypeError, ValueError):
+                    return load(cached[0].parent, **options)
+            return load(place, revision=revision or "main", **options)
         except Exception as error:  # the hub client, transformers and safetensors share no base
-            action = "loaded" if Path(name).is_absolute() else "downloaded"
+            action = "loaded" if Path(place).is_absolute() else "downloaded"
             raise EmoconvError(
-                f"the model {name} cannot be {action}: {first_line(error)}"
+                f"the model {place} cannot be {action}: {first_line(error)}"
             ) from error
 
 
@@ -60,10 +109,11 @@ def cached_file(name: str, file: str) -> Path | None:
     """A checkpoint's file, if it is on this machine already."""
     from huggingface_hub import try_to_load_from_cache
 
-    if Path(name).is_absolute():
-        return Path(name, file) if Path(name, file).is_file() else None
+    place, revision = split_revision(name)
+    if Path(place).is_absolute():
+        return Path(place, file) if Path(place, file).is_file() else None
     try:
-        found = try_to_load_from_cache(name, file)
+        found = try_to_load_from_cache(place, file, revision=revision)
     except ValueError:  # not a hub id, which loading will say
         return None
     return Path(found) if isinstance(found, str) else None
@@ -87,17 +137,13 @@ def load_config(name: str) -> Any:
 def load_frozen(model_class: Any, name: str, **options: Any) -> Any:
     """A model in evaluation mode without gradients, none of whose weights is left random."""
     model, report = fetch(
-        model_class.from_pretrained, name, dtype=torch.float32, output_loading_info=True, **options
+        model_class.from_pretrained,
+        pinned(name),
+        dtype=torch.float32,
+        output_loading_info=True,
+        **options,
     )
     missing = sorted(key for key in report["missing_keys"] if "masked_spec_embed" not in key)
     if missing:
         raise EmoconvError(f"the model {name} lacks weights that are needed, such as {missing[0]}")
-    return model.eval().requires_grad_(False)
-
-
-def checkpoint_version(name: str) -> str:
-    """A hub model's commit, or the digest of a folder's files. Call it once it is loaded."""
-    if Path(name).is_dir():
-        files = sorted(path for path in Path(name).iterdir() if path.is_file())
-        return text_digest("".join(map(file_digest, files)))
-    return Path(str(cached_file(name, "config.json"))).parent.name
+    return freeze(model)

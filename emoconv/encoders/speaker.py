@@ -1,17 +1,16 @@
 """Speaker embeddings: an x-vector, or the statistics of one layer of any encoder."""
 
 import math
-from collections.abc import Callable
 from functools import cache
 from typing import Any
 
-import numpy as np
 import torch
 from pydantic import NonNegativeInt
 from torch.nn import functional as F
 
-from emoconv.audio.activity import normalise_level, without_silence
-from emoconv.encoders.pretrained import CheckpointName, load_frozen
+from emoconv.dsp.power import normalise_power
+from emoconv.encoders.encoder_pass import EncoderPass, Speech
+from emoconv.encoders.pretrained import CheckpointName, load_frozen, pinned
 from emoconv.encoders.speech import (
     EncoderSettings,
     SpeechEncoder,
@@ -19,7 +18,7 @@ from emoconv.encoders.speech import (
     standardise,
     wants_standardised_input,
 )
-from emoconv.settings import Settings
+from emoconv.util.settings import Settings
 
 _WINDOW_SECONDS = 10
 _SHORTEST_XVECTOR_SAMPLES = 8000  # its last layers span 5,200
@@ -32,37 +31,34 @@ class SpeakerSettings(Settings):
 
 class SpeakerEncoder:
     def __init__(self, settings: SpeakerSettings, device: torch.device | str = "cpu") -> None:
-        self._embed: Callable[[torch.Tensor], torch.Tensor]
+        self.settings, self.device = settings, torch.device(device)
+        self.encoder: SpeechEncoder | None = None
         if settings.layer is None:
-            self._embed = _XVector(settings.name, torch.device(device))
+            self._xvector = _load_xvector(pinned(settings.name), self.device)
+            self._standardises = wants_standardised_input(settings.name)
         else:
-            encoder = SpeechEncoder(
-                EncoderSettings(name=settings.name, layers=(settings.layer,)), device
-            )
-            self._embed = lambda speech: _statistics(encoder(speech[None])[0, 0].float())
+            layer = EncoderSettings(name=settings.name, layers=(settings.layer,))
+            self.encoder = SpeechEncoder(layer, device)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.settings, self.device)
 
     @torch.no_grad()
-    def __call__(self, speech: np.ndarray) -> torch.Tensor:
+    def __call__(self, speech: Speech) -> torch.Tensor:
         """(time,) at 16 kHz -> (width,) of unit length."""
-        windows = equal_windows(without_silence(speech), _WINDOW_SECONDS)
-        embeddings = torch.stack([self._embed(window).float() for window in windows])
-        return F.normalize(embeddings.mean(0), dim=0)
+        trimmed = EncoderPass.of(speech).trimmed
+        windows = equal_windows(trimmed.samples, _WINDOW_SECONDS)
+        passes = [trimmed] if len(windows) == 1 else map(EncoderPass, windows)
+        return F.normalize(torch.stack([*map(self._embed, passes)]).mean(0), dim=0)
 
-
-def _statistics(frames: torch.Tensor) -> torch.Tensor:
-    return torch.cat([frames.mean(0), frames.std(0)])
-
-
-class _XVector:
-    def __init__(self, name: str, device: torch.device) -> None:
-        self.model, self.device = _load_xvector(name, device), device
-        self.standardises = wants_standardised_input(name)
-
-    def __call__(self, speech: torch.Tensor) -> torch.Tensor:
-        speech = normalise_level(speech.to(self.device))
+    def _embed(self, window: EncoderPass) -> torch.Tensor:
+        if self.encoder:
+            frames = window.states(self.encoder)[0, 0].float()
+            return torch.cat([frames.mean(0), frames.std(0)])
+        speech = normalise_power(window.speech[0].to(self.device))
         speech = speech.repeat(math.ceil(_SHORTEST_XVECTOR_SAMPLES / len(speech)))
-        speech = standardise(speech) if self.standardises else speech
-        return self.model(speech[None]).embeddings[0]
+        speech = standardise(speech) if self._standardises else speech
+        return self._xvector(speech[None]).embeddings[0].float()
 
 
 @cache

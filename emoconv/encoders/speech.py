@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import cache
 from typing import Any, Self
 
@@ -13,22 +11,22 @@ from pydantic import Field, NonNegativeInt
 from torch.nn import functional as F
 from torch.nn.utils import parametrize
 
-from emoconv.audio.activity import normalise_level
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_RATE
+from emoconv.dsp.power import normalise_power
 from emoconv.encoders.pretrained import (
     CheckpointName,
     config_fields,
     fetch,
     load_config,
     load_frozen,
+    pinned,
 )
 from emoconv.encoders.whisper import Whisper
 from emoconv.errors import EmoconvError
-from emoconv.settings import Settings
+from emoconv.util.devices import placed
+from emoconv.util.settings import Settings
 
 Backbone = Callable[[torch.Tensor], list[torch.Tensor]]
-_Pass = tuple[str, torch.Tensor, list[torch.Tensor]]  # a checkpoint, its input and its states
-_shared_passes: ContextVar[list[_Pass] | None] = ContextVar("shared_passes", default=None)
 
 
 class EncoderSettings(Settings):
@@ -42,46 +40,25 @@ class SpeechEncoder:
     """Not an `nn.Module`, so that its weights stay out of the models that use it."""
 
     def __init__(self, settings: EncoderSettings, device: torch.device | str = "cpu") -> None:
-        self.settings = settings
-        self.device = torch.device(device)
-        self._backbone, self.width = _load_backbone(
-            settings.name, max(settings.layers), self.device
-        )
+        self.settings, self.device = settings, torch.device(device)
+        self.checkpoint, self.depth = pinned(settings.name), max(settings.layers)
+        self._backbone, self.width = _load_backbone(self.checkpoint, self.depth, self.device)
 
-    def __call__(self, speech: torch.Tensor) -> torch.Tensor:
-        """(batch, time) at 16 kHz -> (batch, layers, time // 320, width). Differentiable."""
-        return torch.cat(list(self.windows(speech)), dim=2)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process loads the weights for itself."""
+        return type(self), (self.settings, self.device)
 
-    def windows(self, speech: torch.Tensor) -> Iterator[torch.Tensor]:
-        """The same frames piece by piece, so that memory does not grow with the length."""
-        speech = normalise_level(speech.to(self.device))
+    def window_count(self, speech: torch.Tensor) -> int:
         frames = speech.shape[-1] // FRAME_SAMPLES
-        count = math.ceil(frames / int(self.settings.window_seconds / FRAME_SECONDS))
+        return math.ceil(frames / int(self.settings.window_seconds / FRAME_SECONDS))
+
+    def hidden_states(self, speech: torch.Tensor) -> Iterator[list[torch.Tensor]]:
+        """(batch, time) at 16 kHz -> for each window, every layer's (batch, frames, width)."""
+        speech = normalise_power(speech.to(self.device))
+        frames, count = speech.shape[-1] // FRAME_SAMPLES, self.window_count(speech)
         for index in range(count):
             start, end = index * frames // count, (index + 1) * frames // count
-            states = self._states(speech[:, start * FRAME_SAMPLES : end * FRAME_SAMPLES])
-            yield torch.stack([states[layer] for layer in self.settings.layers], dim=1)
-
-    def _states(self, window: torch.Tensor) -> list[torch.Tensor]:
-        passes = _shared_passes.get()
-        for name, heard, states in passes or ():
-            deep_enough = len(states) > max(self.settings.layers)
-            if name == self.settings.name and deep_enough and torch.equal(heard, window):
-                return states
-        states = self._backbone(window)
-        if passes is not None:
-            passes.append((self.settings.name, window, states))
-        return states
-
-
-@contextmanager
-def sharing_passes() -> Iterator[None]:
-    """Within it, encoders of one checkpoint hear the same samples only once between them."""
-    token = _shared_passes.set([])
-    try:
-        yield
-    finally:
-        _shared_passes.reset(token)
+            yield self._backbone(speech[:, start * FRAME_SAMPLES : end * FRAME_SAMPLES])
 
 
 class TunableEncoder(torch.nn.Module):
@@ -108,7 +85,7 @@ class TunableEncoder(torch.nn.Module):
 @cache
 def _load_backbone(name: str, depth: int, device: torch.device) -> tuple[Backbone, int]:
     backbone, width = _new_backbone(name, depth)
-    return backbone.to(device), width
+    return placed(backbone, device), width
 
 
 def _new_backbone(name: str, depth: int) -> tuple["Whisper | _Wav2Vec2", int]:

@@ -1,14 +1,13 @@
 """A small BERT-like encoder of what is said."""
 
-from collections.abc import Sequence
 from typing import Literal
 
 import torch
 from torch import nn
 
-from emoconv.encoders.pretrained import CheckpointName, cached_file, fetch, load_config, load_frozen
+from emoconv.encoders.pretrained import CheckpointName, fetch, load_config, load_frozen
 from emoconv.errors import EmoconvError
-from emoconv.settings import Settings
+from emoconv.util.settings import Settings
 
 PADDING = -1
 _MOST_TOKENS = 128
@@ -32,19 +31,22 @@ class TextEncoder(nn.Module):
         has_pooler = config.model_type in ("bert", "roberta", "xlm-roberta", "mpnet", "albert")
         options = {"add_pooling_layer": False} if has_pooler else {}
         self.model = load_frozen(AutoModel, name, **options)
-        # Where its files are missing, transformers silently makes a tokenizer that knows no words.
-        cached = any(cached_file(name, file) for file in ("tokenizer.json", "vocab.txt"))
         self._tokenizer = fetch(
-            AutoTokenizer.from_pretrained, name, trust_remote_code=False, local_files_only=cached
+            AutoTokenizer.from_pretrained,
+            name,
+            "tokenizer.json",
+            "vocab.txt",
+            trust_remote_code=False,
         )
         if len(self._tokenizer) <= len(self._tokenizer.all_special_tokens):
             raise EmoconvError(f"the model {name} lacks its tokenizer's files")
         self.width: int = config.hidden_size
 
-    def tokens(self, texts: Sequence[str]) -> torch.Tensor:
-        """(batch, longest), filled up with `PADDING`."""
-        numbers = self._tokenizer(list(texts), truncation=True, max_length=_MOST_TOKENS).input_ids
-        return nn.utils.rnn.pad_sequence([*map(torch.tensor, numbers)], True, PADDING)
+    def tokens(self, text: str) -> torch.Tensor:
+        """(length,). A batch of them is filled up with `PADDING`."""
+        return torch.tensor(
+            self._tokenizer(text, truncation=True, max_length=_MOST_TOKENS).input_ids
+        )
 
     def forward(self, tokens: torch.Tensor) -> torch.Tensor:
         """(batch, longest) -> (batch, width)."""

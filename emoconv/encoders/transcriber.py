@@ -1,7 +1,8 @@
 """The words that Whisper hears."""
 
 import re
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 import torch
@@ -9,6 +10,7 @@ import torch
 from emoconv.audio.recording import SPEECH_RATE
 from emoconv.encoders.pretrained import fetch, load_frozen, quiet_transformers
 from emoconv.errors import EmoconvError
+from emoconv.util.linear import has_fast_bf16
 
 _WHISPER_SECONDS = 30
 _MOST_TOKENS_A_SECOND = 12  # twice a fast talker's; on noise Whisper repeats itself without end
@@ -34,41 +36,90 @@ class Transcriber:
         from transformers import GenerationConfig, WhisperForConditionalGeneration, WhisperProcessor
 
         self._whisper = load_frozen(WhisperForConditionalGeneration, name).to(device)
-        # The cache may hold only what an encoder needs, and transformers makes do without the rest.
-        self._whisper.generation_config = fetch(GenerationConfig.from_pretrained, name)
-        self._processor = fetch(WhisperProcessor.from_pretrained, name, local_files_only=False)
+        self._whisper.generation_config = fetch(
+            GenerationConfig.from_pretrained, name, "generation_config.json"
+        )
+        # The cache may hold only what an encoder needs.
+        self._processor = fetch(
+            WhisperProcessor.from_pretrained, name, "normalizer.json", "tokenizer.json"
+        )
         if not getattr(self._whisper.generation_config, "is_multilingual", False):
             raise EmoconvError(
                 f"{name}: is not a multilingual Whisper, such as openai/whisper-small"
             )
-        self._device = device
+        self._whisper.proj_out, self._device = _Exact(self._whisper.proj_out), device
         self.spellings = self._processor.tokenizer.english_spelling_normalizer or {}
 
-    @torch.no_grad()
     def transcribe(self, speech: np.ndarray, language: str | None = None) -> Transcript:
         """(time,) at 16 kHz. Without a language, Whisper names the one that it hears."""
-        seconds = len(speech) / SPEECH_RATE
-        long = seconds > _WHISPER_SECONDS
+        return self.transcribe_all([speech], language)[0]
+
+    @torch.no_grad()
+    def transcribe_all(
+        self, speeches: Sequence[np.ndarray], language: str | None = None
+    ) -> list[Transcript]:
+        """Those of up to 30 s are decoded side by side: each weight is read once for all."""
+        if len(speeches) > 1 and max(map(len, speeches)) > _WHISPER_SECONDS * SPEECH_RATE:
+            return [self.transcribe(speech, language) for speech in speeches]
+        long = len(speeches[0]) > _WHISPER_SECONDS * SPEECH_RATE
         inputs = self._processor.feature_extractor(
-            speech,
+            list(speeches),
             sampling_rate=SPEECH_RATE,
             return_tensors="pt",
             return_attention_mask=True,
             truncation=False,
             padding="longest" if long else "max_length",
         ).to(self._device)
-        with quiet_transformers():
-            code = language_code(language) if language else self._detect(inputs.input_features)
+        limits = [
+            20 + int(_MOST_TOKENS_A_SECOND * min(len(each) / SPEECH_RATE, _WHISPER_SECONDS))
+            for each in speeches
+        ]
+        halved = self._device.type == "cpu" and has_fast_bf16()
+        with quiet_transformers(), torch.autocast("cpu", torch.bfloat16, enabled=halved):
+            if not long:
+                inputs = {"encoder_outputs": self._encode(inputs.input_features)}
+            codes = [language_code(language)] * len(speeches) if language else self._detect(inputs)
             tokens = self._whisper.generate(
                 **inputs,
-                language=code,
+                language=codes,
                 task="transcribe",
                 return_timestamps=long,
-                max_new_tokens=20 + int(_MOST_TOKENS_A_SECOND * min(seconds, _WHISPER_SECONDS)),
+                max_new_tokens=max(limits),
             )
-            heard = self._processor.tokenizer.decode(tokens[0], skip_special_tokens=True)
-        return Transcript(heard.strip(), code)
+            texts = [
+                self._processor.tokenizer.decode(
+                    own if long else own[:limit], skip_special_tokens=True
+                )
+                for own, limit in zip(tokens, limits, strict=True)
+            ]
+        return [Transcript(text.strip(), code) for text, code in zip(texts, codes, strict=True)]
 
-    def _detect(self, features: torch.Tensor) -> str:
-        token = int(self._whisper.detect_language(features)[0])
-        return str(self._processor.tokenizer.convert_ids_to_tokens(token)).strip("<|>")
+    def _encode(self, features: torch.Tensor) -> Any:
+        """Once for the language and the words, and one by one: a batch would outgrow the CPU's
+        cache.
+        """
+        from transformers.modeling_outputs import BaseModelOutput
+
+        states = [self._whisper.model.encoder(each[None]).last_hidden_state for each in features]
+        return BaseModelOutput(last_hidden_state=cast(torch.FloatTensor, torch.cat(states)))
+
+    def _detect(self, inputs: Mapping[str, Any]) -> list[str]:
+        tokens = self._whisper.detect_language(
+            inputs.get("input_features"), inputs.get("encoder_outputs")
+        )
+        return [
+            name.strip("<|>")
+            for name in self._processor.tokenizer.convert_ids_to_tokens(tokens.tolist())
+        ]
+
+
+class _Exact(torch.nn.Module):
+    """In 16 bits, the logits of two words would often be equal."""
+
+    def __init__(self, layer: torch.nn.Module) -> None:
+        super().__init__()
+        self.layer = layer
+
+    def forward(self, hidden: torch.Tensor) -> torch.Tensor:
+        with torch.autocast("cpu", enabled=False):
+            return self.layer(hidden.float())

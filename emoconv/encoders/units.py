@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-import numpy as np
 import torch
 from pydantic import Field, NonNegativeInt
 
+from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.encoders.pretrained import CheckpointName
 from emoconv.encoders.speech import EncoderSettings, SpeechEncoder
-from emoconv.settings import Settings
+from emoconv.util.settings import Settings
 
 
 class UnitSettings(Settings):
@@ -28,14 +28,14 @@ class UnitEncoder:
         self.encoder = SpeechEncoder(layer, device)
         self.width = self.encoder.width
 
-    def frames(self, speech: np.ndarray) -> Iterator[torch.Tensor]:
-        """(time,) at 16 kHz -> (frames, width) for each window."""
-        for states in self.encoder.windows(torch.from_numpy(speech)[None]):
+    def frames(self, speech: EncoderPass) -> Iterator[torch.Tensor]:
+        """(frames, width) for each window."""
+        for states in speech.windows(self.encoder):
             frames = states[0, 0].float()
             yield frames - frames.mean(0) if self.settings.centred else frames
 
-    def __call__(self, speech: np.ndarray, codebook: torch.Tensor) -> torch.Tensor:
-        """(time,) at 16 kHz and (clusters, width) -> (time // 320,) unit numbers."""
+    def __call__(self, speech: EncoderPass, codebook: torch.Tensor) -> torch.Tensor:
+        """(time // 320,) numbers of the nearest rows of `codebook` (clusters, width)."""
         nearest = [
             torch.cdist(frames, codebook.to(frames.device)).argmin(-1)
             for frames in self.frames(speech)

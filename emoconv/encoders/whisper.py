@@ -11,10 +11,11 @@ from safetensors import SafetensorError, safe_open
 from torch import nn
 from torch.nn import functional as F
 
-from emoconv.audio.mel import Mel, mel_filters
-from emoconv.encoders.convolution import convolve
+from emoconv.dsp.convolution import convolve
+from emoconv.dsp.mel import Mel, mel_filters
 from emoconv.encoders.pretrained import cached_file, load_frozen
 from emoconv.errors import EmoconvError
+from emoconv.util.linear import freeze
 
 
 class _Layer(nn.Module):
@@ -57,10 +58,7 @@ class Whisper(nn.Module):
             self.layers = nn.ModuleList(_Layer(*sizes) for _ in range(depth))
             self.layer_norm = nn.LayerNorm(width) if depth == config["encoder_layers"] else None
         self.load_state_dict(_weights(name, list(self.state_dict())), assign=True)
-        self.eval().requires_grad_(False)
-        for module in self.layers.modules():
-            if isinstance(module, nn.Linear):  # stored by columns, a product is a tenth faster
-                module.weight.data = module.weight.T.contiguous().T
+        freeze(self)
 
     @property
     def transformer_layers(self) -> nn.Module:

@@ -2,20 +2,21 @@
 
 import json
 from collections import OrderedDict
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import torch
 from torch import nn
 
-from emoconv.encoders.pretrained import load_frozen
+from emoconv.emotion.scale import LOWEST, SPAN
+from emoconv.encoders.encoder_pass import EncoderPass, Speech
+from emoconv.encoders.pretrained import load_frozen, pinned
 from emoconv.encoders.speech import equal_windows, standardise
-from emoconv.files import read_text
-from emoconv.recognition.recognizer import BaseRecognizer
+from emoconv.recognition.base import Recognizer
 from emoconv.recognition.result import Recognition
-from emoconv.scale import LOWEST, SPAN
 from emoconv.store import CONFIG
+from emoconv.util.files import read_text
 
 HUB_ID = "audeering/wav2vec2-large-robust-12-ft-emotion-msp-dim"
 
@@ -58,24 +59,30 @@ def network_class() -> Any:
     return Network
 
 
-class AudeeringRecognizer(BaseRecognizer):
+class AudeeringRecognizer(Recognizer):
     def __init__(self, checkpoint: str, device: torch.device) -> None:
-        self.network = load_frozen(network_class(), checkpoint).to(device)
-        self.pretrained, self.device = checkpoint, device
+        self.pretrained, self.version, self.device = checkpoint, pinned(checkpoint), device
+        self.network: Any = load_frozen(network_class(), checkpoint).to(device)
 
-    def arousal(self, speech: torch.Tensor) -> torch.Tensor:
-        return LOWEST + SPAN * self.network(standardise(speech))[:, :1].float()
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (self.pretrained, self.device)
+
+    def outputs(self, speech: Speech) -> tuple[torch.Tensor, torch.Tensor]:
+        outputs = self.network(standardise(EncoderPass.of(speech).speech)).float()
+        ratings = LOWEST + SPAN * outputs[:, None, [0, 2, 1]]
+        return ratings, ratings[..., :0]
 
     @torch.no_grad()
-    def embed(self, speech: np.ndarray) -> torch.Tensor:
-        windows = equal_windows(speech, _WINDOW_SECONDS, self.device)
-        embedded = [self.network.embed(standardise(window)[None]) for window in windows]
-        return torch.cat(embedded).float().mean(0).cpu()
+    def embed(self, speech: Speech) -> torch.Tensor:
+        return torch.cat([*map(self.network.embed, self._windows(speech))]).float().mean(0).cpu()
 
     @torch.no_grad()
-    def hear(self, speech: np.ndarray, text: str | None = None) -> Recognition:
-        """(time,) at 16 kHz. As in the papers, nothing is trimmed and no rating is clamped."""
-        windows = equal_windows(speech, _WINDOW_SECONDS, self.device)
-        outputs = torch.cat([self.network(standardise(window)[None]) for window in windows])
+    def predict(self, speech: Speech, text: str | None = None) -> Recognition:
+        """As in the papers, nothing is trimmed and no rating is clamped."""
+        outputs = torch.cat([*map(self.network, self._windows(speech))])
         arousal, dominance, valence = (LOWEST + SPAN * outputs.mean(0)).tolist()
         return Recognition(arousal, valence, dominance)
+
+    def _windows(self, speech: Speech) -> Iterator[torch.Tensor]:
+        for window in equal_windows(EncoderPass.of(speech).samples, _WINDOW_SECONDS, self.device):
+            yield standardise(window)[None]

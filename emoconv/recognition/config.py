@@ -4,10 +4,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import AfterValidator, Field, PositiveInt, model_validator
 
+from emoconv.emotion.scale import DIMENSIONS, HIGHEST, LOWEST
 from emoconv.encoders.speech import EncoderSettings
 from emoconv.encoders.text import TextSettings
-from emoconv.scale import DIMENSIONS, HIGHEST, LOWEST
-from emoconv.settings import Settings
+from emoconv.util.settings import Settings
 
 Dimension = Literal["arousal", "valence", "dominance"]
 

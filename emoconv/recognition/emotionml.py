@@ -4,8 +4,8 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from xml.etree import ElementTree as xml
 
+from emoconv.emotion.scale import LOWEST, SPAN
 from emoconv.recognition.result import Moment, Recognition
-from emoconv.scale import LOWEST, SPAN
 
 _NAMESPACE = "http://www.w3.org/2009/10/emotionml"
 _DIMENSIONS = "http://www.w3.org/TR/emotion-voc/xml#pad-dimensions"
@@ -23,9 +23,10 @@ def emotionml(results: Iterable[tuple[Path, Recognition, Sequence[Moment]]]) -> 
     categories: dict[str, None] = {}
     for path, whole, moments in results:
         address = path.absolute().as_uri()
-        spans = {f"#t={start:.3f},{end:.3f}": heard for start, end, heard in moments}
+        spans = {f"#t={start:.3f},{end:.3f}": prediction for start, end, prediction in moments}
         root.extend(
-            _emotion(heard, address + span) for span, heard in (spans or {"": whole}).items()
+            _emotion(prediction, address + span)
+            for span, prediction in (spans or {"": whole}).items()
         )
         categories |= dict.fromkeys(whole.categories)
     if categories:
@@ -36,17 +37,17 @@ def emotionml(results: Iterable[tuple[Path, Recognition, Sequence[Moment]]]) -> 
     return xml.tostring(root, "us-ascii", xml_declaration=True).decode()
 
 
-def _emotion(heard: Recognition, address: str) -> xml.Element:
+def _emotion(prediction: Recognition, address: str) -> xml.Element:
     emotion = xml.Element("emotion", {"expressed-through": "voice"})
-    if heard.deviations:
+    if prediction.deviations:
         info = xml.SubElement(emotion, "info")
-        for name, deviation in heard.deviations.items():
+        for name, deviation in prediction.deviations.items():
             value = f"{deviation / SPAN:.3f}"
             xml.SubElement(info, "emoconv:deviation", name=_NAMES[name], value=value)
-    for name, chance in heard.categories.items():
-        xml.SubElement(emotion, "category", name=_token(name), confidence=f"{chance:.3f}")
+    for name, probability in prediction.categories.items():
+        xml.SubElement(emotion, "category", name=_token(name), confidence=f"{probability:.3f}")
     for ours, theirs in _NAMES.items():
-        if (level := getattr(heard, ours)) is not None:
+        if (level := getattr(prediction, ours)) is not None:
             xml.SubElement(
                 emotion, "dimension", name=theirs, value=f"{(level - LOWEST) / SPAN:.3f}"
             )

@@ -7,14 +7,15 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from emoconv.audio.activity import normalise_level, without_silence
-from emoconv.audio.mel import mel_filters, spectrum
 from emoconv.audio.recording import SPEECH_RATE
-from emoconv.progress import progress
+from emoconv.dsp.mel import mel_filters, spectrum
+from emoconv.dsp.power import normalise_power
+from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.recognition.config import class_names
 from emoconv.recognition.features import MEL, STEP_SAMPLES
 from emoconv.recognition.network import whole_mask
-from emoconv.recognition.recognizer import Recognizer
+from emoconv.recognition.recognizer import TrainedRecognizer
+from emoconv.util.progress import progress
 
 _DREAM_SAMPLES = 38 * STEP_SAMPLES  # 1.5 s
 _DREAM_MEL = MEL.model_copy(update={"hop": STEP_SAMPLES // 4})
@@ -26,7 +27,7 @@ _ROUGHNESS_PENALTY = 0.01
 class Dream(NamedTuple):
     name: str
     decibels: np.ndarray  # (frames, bands): its mel spectrogram less the one it started from
-    chance: float  # that the recognizer gives its class
+    probability: float  # that the recognizer gives its class
 
     @property
     def profile(self) -> np.ndarray:
@@ -38,7 +39,7 @@ def band_hertz() -> np.ndarray:
     return filters.argmax(0).numpy() * SPEECH_RATE / MEL.fft_size
 
 
-def layer_weights(recognizer: Recognizer) -> dict[int, float]:
+def layer_weights(recognizer: TrainedRecognizer) -> dict[int, float]:
     """By encoder layer; empty where each layer has a head of its own."""
     logits, encoder = recognizer.network.layer_logits, recognizer.config.encoder
     if logits is None or not encoder:
@@ -48,11 +49,11 @@ def layer_weights(recognizer: Recognizer) -> dict[int, float]:
 
 @torch.no_grad()
 def layer_outputs(
-    recognizer: Recognizer, speech: np.ndarray, text: str | None
+    recognizer: TrainedRecognizer, speech: np.ndarray, text: str | None
 ) -> dict[str, np.ndarray]:
     """Each layer's mean over the first window of (time,), with all heads side by side."""
     network = recognizer.network
-    features = next(recognizer.features.windows(torch.from_numpy(without_silence(speech))[None]))
+    features = next(recognizer.features.windows(EncoderPass(speech).trimmed))
     mask, outputs = whole_mask(features), dict[str, list[torch.Tensor]]()
     for head, frames in zip(network.each_head, network.head_inputs(features, mask), strict=True):
         for name, hidden in [("input", frames), *head.stages(frames, mask)]:
@@ -72,7 +73,7 @@ def projections(outputs: Sequence[Mapping[str, np.ndarray]]) -> dict[str, np.nda
     return points
 
 
-def dream(recognizer: Recognizer, speeches: Sequence[np.ndarray], steps: int) -> list[Dream]:
+def dream(recognizer: TrainedRecognizer, speeches: Sequence[np.ndarray], steps: int) -> list[Dream]:
     """For each class, the mel spectrogram that makes it most probable, by gradient ascent.
 
     It starts from a buzz with the mean spectrum of `speeches`. The gradient passes through the
@@ -90,7 +91,7 @@ def dream(recognizer: Recognizer, speeches: Sequence[np.ndarray], steps: int) ->
     window = torch.hann_window(MEL.fft_size, device=device)
     tokens = recognizer.tokens(speeches[0], "")
 
-    def log_chances(decibels: torch.Tensor) -> torch.Tensor:
+    def log_probabilities(decibels: torch.Tensor) -> torch.Tensor:
         """Row i for class i."""
         frames = F.interpolate(decibels.mT, start.shape[0], mode="linear").mT
         shaped = start * 10 ** (frames @ spread / 20)
@@ -99,8 +100,10 @@ def dream(recognizer: Recognizer, speeches: Sequence[np.ndarray], steps: int) ->
         )
         words = None if tokens is None else tokens.expand(len(names), -1)
         outputs = recognizer.network(recognizer.features(speech), None, words)
-        chances = [each.softmax(-1).mean((1, 2)) for each in (outputs.logits, *outputs.classes)]
-        return (torch.cat(chances, dim=-1).diagonal() + 1e-9).log()
+        probabilities = [
+            each.softmax(-1).mean((1, 2)) for each in (outputs.logits, *outputs.classes)
+        ]
+        return (torch.cat(probabilities, dim=-1).diagonal() + 1e-9).log()
 
     decibels = torch.zeros(len(names), _DREAM_SAMPLES // STEP_SAMPLES, MEL.bands, device=device)
     optimizer = torch.optim.Adam([decibels.requires_grad_()], _DECIBELS_A_STEP)
@@ -109,17 +112,19 @@ def dream(recognizer: Recognizer, speeches: Sequence[np.ndarray], steps: int) ->
         penalty = _SIZE_PENALTY * decibels.square().mean((1, 2)) + _ROUGHNESS_PENALTY * roughness
         optimizer.zero_grad()
         with torch.backends.cudnn.flags(enabled=False):  # its LSTM has no gradient once trained
-            (penalty - log_chances(decibels)).sum().backward()
+            (penalty - log_probabilities(decibels)).sum().backward()
         optimizer.step()
     with torch.no_grad():
-        chances = log_chances(decibels).exp().tolist()
-    return [*map(Dream, names, decibels.detach().cpu().numpy(), chances)]
+        probabilities = log_probabilities(decibels).exp().tolist()
+    return [*map(Dream, names, decibels.detach().cpu().numpy(), probabilities)]
 
 
 def _mean_buzz(speeches: Sequence[np.ndarray]) -> torch.Tensor:
     """Complex (frames, bins): pulses at 160 Hz in as much noise, with the speeches' spectrum."""
-    levelled = (normalise_level(torch.from_numpy(each))[None] for each in speeches)
-    magnitude = torch.stack([spectrum(each, MEL)[0].abs().mean(0) for each in levelled]).mean(0)
+    at_generator_power = (normalise_power(torch.from_numpy(each))[None] for each in speeches)
+    magnitude = torch.stack(
+        [spectrum(each, MEL)[0].abs().mean(0) for each in at_generator_power]
+    ).mean(0)
     source = torch.randn(1, _DREAM_SAMPLES, generator=torch.Generator().manual_seed(0))
     source[:, ::100] += 10
     return spectrum(source, _DREAM_MEL)[0] * magnitude

@@ -1,4 +1,4 @@
-"""Speech as a recognizer's network takes it: (batch, layers, frames, width), a frame each 40 ms."""
+"""Speech as a recognizer's network takes it: (batch, layers, steps, width), a step each 40 ms."""
 
 import math
 from collections.abc import Callable, Iterator
@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import torch
 
-from emoconv.audio.activity import normalise_level
-from emoconv.audio.mel import Mel, log_mel
 from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
+from emoconv.dsp.mel import Mel, log_mel
+from emoconv.dsp.power import normalise_power
+from emoconv.encoders.encoder_pass import EncoderPass, Speech
 from emoconv.encoders.speech import SpeechEncoder
 from emoconv.errors import EmoconvError
 from emoconv.recognition.config import RecognizerSettings
+from emoconv.util.settings import PINNED
 
 STEP_SAMPLES = 2 * FRAME_SAMPLES
 STEP_SECONDS = STEP_SAMPLES / SPEECH_RATE
@@ -33,29 +35,32 @@ class Representation:
 
     def __init__(self, settings: RecognizerSettings, device: torch.device) -> None:
         self.kind = "waveform" if settings.fine_tune else settings.features
-        self._settings, self._device, encoder = settings, device, settings.encoder
-        self._encoder = (
+        self._device, encoder = device, settings.encoder
+        self.encoder = (
             SpeechEncoder(encoder, device) if self.kind == "encoder" and encoder else None
         )
         self._window_seconds = encoder.window_seconds if encoder else _WINDOW_SECONDS
 
     @property
     def identity(self) -> dict[str, Any]:
-        """All that the frames depend on, the audio aside."""
-        return self._encoder.settings.model_dump() if self._encoder else {"features": self.kind}
+        """All that the steps depend on, the audio aside."""
+        if self.encoder:
+            return self.encoder.settings.model_dump(context=PINNED)
+        return {"features": self.kind}
 
-    def __call__(self, speech: torch.Tensor) -> torch.Tensor:
+    def __call__(self, speech: Speech) -> torch.Tensor:
         """From (batch, time) at 16 kHz. Differentiable, eGeMAPS aside."""
-        if self._encoder:
-            return halve_frame_rate(self._encoder(speech))
-        return _FRAMES[self.kind](normalise_level(speech.to(self._device)))[:, None]
+        speech = EncoderPass.of(speech)
+        if self.encoder:
+            return halve_frame_rate(speech.states(self.encoder))
+        return _FRAMES[self.kind](normalise_power(speech.speech.to(self._device)))[:, None]
 
-    def windows(self, speech: torch.Tensor) -> Iterator[torch.Tensor]:
+    def windows(self, speech: EncoderPass) -> Iterator[torch.Tensor]:
         """The same in equal pieces, about as long as what the model learned from."""
-        if self._encoder:
-            yield from map(halve_frame_rate, self._encoder.windows(speech))
+        if self.encoder:
+            yield from map(halve_frame_rate, speech.windows(self.encoder))
         else:
-            count = math.ceil(speech.shape[-1] / SPEECH_RATE / self._window_seconds)
+            count = math.ceil(speech.speech.shape[-1] / SPEECH_RATE / self._window_seconds)
             yield from self(speech).tensor_split(count, dim=2)
 
 

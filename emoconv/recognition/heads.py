@@ -8,10 +8,10 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
+from emoconv.emotion.scale import DIMENSIONS
 from emoconv.encoders.text import mean_plus_max
 from emoconv.recognition.bayesian import BayesianDecision
 from emoconv.recognition.config import RecognizerConfig
-from emoconv.scale import DIMENSIONS
 
 # Each layer's name, and its (batch, steps, width). The last is pooled to one step.
 Stages = Iterator[tuple[str, torch.Tensor]]

@@ -7,13 +7,13 @@ import torch
 from torch import nn
 from torch.nn import functional as F
 
+from emoconv.emotion.scale import DIMENSIONS, MIDDLE
 from emoconv.encoders.speech import TunableEncoder
 from emoconv.encoders.text import TextEncoder
 from emoconv.recognition.bayesian import BayesianDecision
 from emoconv.recognition.config import RecognizerConfig
 from emoconv.recognition.features import halve_frame_rate
 from emoconv.recognition.heads import HEADS, Head
-from emoconv.scale import DIMENSIONS, MIDDLE
 
 _LEAST_DEVIATION = 0.05
 

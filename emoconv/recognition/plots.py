@@ -7,11 +7,11 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from emoconv.figures import literal
+from emoconv.dsp.plots import literal
+from emoconv.emotion.scale import DIMENSIONS, HIGHEST, LOWEST
 from emoconv.recognition.explanation import Dream, band_hertz
 from emoconv.recognition.features import STEP_SECONDS
 from emoconv.recognition.result import Moment
-from emoconv.scale import DIMENSIONS, HIGHEST, LOWEST
 
 _HERTZ_TICKS = (250, 500, 1000, 2000, 4000)
 
@@ -22,7 +22,7 @@ def timeline_plot(timelines: Mapping[str, Sequence[Moment]]) -> Figure:
     panels = figure.subfigures(len(timelines), squeeze=False)[:, 0]
     for panel, (name, moments) in zip(panels, timelines.items(), strict=True):
         panel.suptitle(literal(name))
-        categories = list(moments[0].heard.categories)
+        categories = list(moments[0].prediction.categories)
         rows = panel.subplots(2 if categories else 1, sharex=True, squeeze=False)[:, 0]
         # Each moment is flat from its start to its end, and a pause is a gap.
         seconds = np.array([(each.start, each.end, each.end) for each in moments]).flatten()
@@ -34,17 +34,19 @@ def timeline_plot(timelines: Mapping[str, Sequence[Moment]]) -> Figure:
             return held.flatten()
 
         for dimension in DIMENSIONS:
-            levels = steps([getattr(each.heard, dimension) for each in moments])
+            levels = steps([getattr(each.prediction, dimension) for each in moments])
             if np.isfinite(levels).any():
-                spread = steps([each.heard.deviations.get(dimension) for each in moments])
+                spread = steps([each.prediction.deviations.get(dimension) for each in moments])
                 rows[0].plot(seconds, levels, label=dimension)
                 rows[0].fill_between(seconds, levels - spread, levels + spread, alpha=0.13)
         rows[0].set(ylim=(LOWEST, HIGHEST), ylabel="level")
         if categories:
-            chances = [
-                steps([each.heard.categories[name] for each in moments]) for name in categories
+            probabilities = [
+                steps([each.prediction.categories[name] for each in moments]) for name in categories
             ]
-            rows[1].stackplot(seconds, chances, labels=[*map(literal, categories)], alpha=0.85)
+            rows[1].stackplot(
+                seconds, probabilities, labels=[*map(literal, categories)], alpha=0.85
+            )
             rows[1].set(ylim=(0, 1), ylabel="probability")
         rows[-1].set(xlabel="seconds", xlim=(0, seconds[-1]))
         for axes in rows:
@@ -53,10 +55,12 @@ def timeline_plot(timelines: Mapping[str, Sequence[Moment]]) -> Figure:
 
 
 def projections_plot(
-    points: Mapping[str, np.ndarray], labelled: Sequence[str | None], heard: Sequence[str]
+    points: Mapping[str, np.ndarray], labelled: Sequence[str | None], prediction: Sequence[str]
 ) -> Figure:
     """Each layer's (clips, 2), coloured by the labels above and by what is heard below."""
-    colourings = {"labelled": labelled, "heard": heard} if any(labelled) else {"heard": heard}
+    colourings = (
+        {"labelled": labelled, "heard": prediction} if any(labelled) else {"heard": prediction}
+    )
     names = sorted({name for each in colourings.values() for name in each if name})
     figure = Figure((2.3 * len(points) + 1.5, 2.5 * len(colourings)), layout="constrained")
     grid = figure.subplots(len(colourings), len(points), squeeze=False)
@@ -94,7 +98,7 @@ def dreams_plot(dreams: Sequence[Dream]) -> Figure:
             vmin=-limit,
             vmax=limit,
         )
-        left.set_title(literal(f"{dream.name}: probability {dream.chance:.2f}"), fontsize=10)
+        left.set_title(literal(f"{dream.name}: probability {dream.probability:.2f}"), fontsize=10)
         left.set_yticks(np.interp(_HERTZ_TICKS, hertz, bands), map(str, _HERTZ_TICKS), fontsize=8)
         left.set_ylabel("Hz")
         right.plot(dream.profile, bands)

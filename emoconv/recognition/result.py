@@ -1,11 +1,11 @@
-"""What a recognizer hears."""
+"""What a recognizer predicts."""
 
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 from statistics import fmean
 from typing import Any, NamedTuple
 
-from emoconv.scale import DIMENSIONS
+from emoconv.emotion.scale import DIMENSIONS
 
 
 @dataclass(frozen=True)
@@ -30,24 +30,31 @@ class Recognition:
         return (
             {name: getattr(self, name) for name in (*DIMENSIONS, "emotion")}
             | {f"{name}_deviation": value for name, value in self.deviations.items()}
-            | {f"{name}_class": _most_likely(chances) for name, chances in self.classes.items()}
+            | {
+                f"{name}_class": _most_likely(probabilities)
+                for name, probabilities in self.classes.items()
+            }
         )
 
 
-def _most_likely(chances: dict[str, float]) -> str | None:
-    return max(chances, key=chances.__getitem__, default=None)
+def _most_likely(probabilities: dict[str, float]) -> str | None:
+    return max(probabilities, key=probabilities.__getitem__, default=None)
 
 
 class Moment(NamedTuple):
     start: float  # seconds
     end: float
-    heard: Recognition
+    prediction: Recognition
 
 
-def mean_recognition(heard: Sequence[Recognition], weights: Sequence[float]) -> Recognition:
+def mean_recognition(predictions: Sequence[Recognition], weights: Sequence[float]) -> Recognition:
     def mean(values: list[Any]) -> Any:
         if isinstance(values[0], dict):
             return {key: mean([each[key] for each in values]) for key in values[0]}
         return None if values[0] is None else fmean(values, weights)
 
-    return heard[0] if len(heard) == 1 else Recognition(**mean([*map(asdict, heard)]))
+    return (
+        predictions[0]
+        if len(predictions) == 1
+        else Recognition(**mean([*map(asdict, predictions)]))
+    )

@@ -2,6 +2,7 @@
 
 import shlex
 from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
 from typing import Any
 
@@ -10,12 +11,12 @@ from emoconv.training.diffusion.recipe import DiffusionRecipe
 from emoconv.training.diffusion.stages import train_diffusion
 from emoconv.training.edit.recipe import EditRecipe
 from emoconv.training.edit.stages import train_edit
+from emoconv.training.engine.recipe import Recipe, check_recipe, read_recipe
+from emoconv.training.engine.run import Run, Trained
 from emoconv.training.hifigan.recipe import HifiganRecipe
 from emoconv.training.hifigan.stages import train_hifigan
-from emoconv.training.recipe import Recipe, check_recipe, read_recipe
 from emoconv.training.recognition.recipe import RecognizerRecipe
 from emoconv.training.recognition.stages import train_recognizer
-from emoconv.training.run import Run, Trained
 
 TASKS: dict[str, tuple[type[Recipe], Callable[[Any, Run], Trained]]] = {
     "recognizer": (RecognizerRecipe, train_recognizer),
@@ -34,7 +35,6 @@ def load_recipe(path: Path, overrides: Sequence[str] = ()) -> Recipe:
 
 def train(path: Path, overrides: Sequence[str] = ()) -> Run:
     recipe = load_recipe(path, overrides)
-    run = Run(recipe)
-    trained = TASKS[recipe.task][1](recipe, run)
-    run.finish(trained, shlex.join(["emoconv", "train", str(path), *overrides]))
+    with closing(Run(recipe, shlex.join(["emoconv", "train", str(path), *overrides]))) as run:
+        run.finish(TASKS[recipe.task][1](recipe, run))
     return run

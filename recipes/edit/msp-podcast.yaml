@@ -9,18 +9,8 @@ recognizer: arousal-whisper
 model:
   units: {name: facebook/hubert-base-ls960, layer: 6, clusters: 100}
   speaker: {name: microsoft/wavlm-base-plus-sv}
-  filter: {hidden: 192, dilations: [1, 2, 4, 8], content: 48, context: true}
-  tones: {valence: true, emotions: [angry, happy, sad, fearful, neutral]}
-  strengths: {calming: 1.2, exciting: 1.05}
-filter: # the weights of small.yaml
-  size_weight: 0.012
-  flutter_weight: 0.18
-  ripple_weight: 0.03
-  timbre_weight: 0.008
-  content_weight: 18
-  loudness_share: 0.45
-  overshoot: 1.8
-  heads: 2
+  filter: {hidden: 192}
+filter:
   batch_size: 32
   segment_seconds: 3
   dev_conversions: 512

@@ -8,10 +8,9 @@ model:
   units: {name: openai/whisper-base, layer: 1, clusters: 8}
   speaker: {name: openai/whisper-base, layer: 0}
   sizes: {units: 8, speaker: 4, arousal: 4, hidden: 8}
-  filter: {hidden: 8, content: 4, context: true}
+  filter: {hidden: 8, content: 4}
   tones: {valence: true, emotions: [angry, sad]}
 filter:
-  content_weight: 15
   batch_size: 2
   segment_seconds: 0.6
   dev_conversions: 2

@@ -3,19 +3,21 @@ task: recognizer
 description: Ratings with deviations, and categories, from whisper-small; the default recognizer
 output: runs/emotion-whisper
 data:
-  manifest: [data/crema-d.jsonl, data/emodb.jsonl]
-  corpus_weights: {emodb: 1.5}
+  manifest: [data/crema-d.jsonl, data/emodb.jsonl, data/librispeech.jsonl]
+  corpus_weights: {emodb: 3}
   balance: 0.4
 model:
-  # Deep layers tell the categories best, and shallow ones carry ratings over to unknown sentences.
-  encoder: {name: openai/whisper-small, layers: [2, 4, 6, 7], window_seconds: 5}
+  # Deeper layers know the training sentences too well, and shallower ones the microphone.
+  encoder: {name: openai/whisper-small, layers: [4, 5, 6, 7], window_seconds: 5}
   uncertainty: predicted
 loss: {deviations: student, deviation_weight: 0.1, label_smoothing: 0.1}
+categories: [anger, disgust, fear, happiness, neutral, sadness]
 category_weight: 0.6
 oversampling: 1
 # CREMA-D's one noisy room makes a clean recording pass for a loud voice, unless some are dried.
-augmentations: [drying, speed, reverberation, colour, noise, gain, codec]
+augmentations: [scrambling, drying, speed, distance, reverberation, colour, noise, gain, codec]
 augmented_copies: 1
+ordinary_share: 0.06
 learn_from_dev: true
 train:
   steps: 2000

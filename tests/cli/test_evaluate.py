@@ -2,9 +2,13 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
 
-from emoconv.metrics.instruments.prosody import Prosody
+from emoconv.audio.reading import read_audio
+from emoconv.emotion.names import adjective
+from emoconv.evaluation import systems
+from emoconv.evaluation.metrics.prosody import Prosody
 from tests.helpers import EXAMPLE, OTHER_EXAMPLE, on_two_processes, voice, write
 
 ODD_NAME = "=1+<img src=x onerror=alert(1)>"
@@ -60,6 +64,9 @@ def test_missing_and_unreadable_files_are_counted(evaluate_copies, data, tmp_pat
     assert finished.status == 1
     assert [(each["scored"], each["failed"]) for each in summary["systems"]] == [(12, 9), (14, 7)]
     assert sum(bool(row["problem"]) for row in rows) == len(summary["problems"]) == 16
+    copies, baseline = summary["systems"]
+    assert summary["shared"] == copies["counts"]["pitch_hz"] == baseline["counts"]["pitch_hz"] == 12
+    assert copies["pitch_hz"] == pytest.approx(baseline["pitch_hz"])
     for name in ("letter_a2", "letter_a3", "empty.wav"):
         assert name in page and name in finished.err
 
@@ -127,3 +134,72 @@ def test_mistakes_get_one_line(cli, data, tmp_path):
     cli(*command, "--converted", data).refused("holds no conversion")
     cli(*command, "--model", "edit", "--metrics", "pesq").refused("pesq")
     cli(*command, "--model", "arousal-whisper").refused("no labels")
+
+
+def test_a_fuller_report_is_kept(evaluate_copies, tmp_path):
+    evaluate_copies("--metrics", "prosody,speaker", "--levels", "1")
+    evaluate_copies("--metrics", "prosody", "--levels", "1").refused("speaker", "--overwrite")
+    assert "speaker" in read_report(tmp_path / "report")[0]["judges"]
+
+
+def test_changed_code_converts_anew(cli, data, tmp_path, monkeypatch):
+    command = "evaluate", data, "--model", "edit", "--levels", "7", "--metrics", "prosody"
+    counts = []
+    for code in ("one", "one", "other"):
+        monkeypatch.setattr(systems, "_code_digest", lambda code=code: code)
+        cli(*command, "-o", tmp_path / "report")
+        counts.append(len([*tmp_path.glob("report/cache/.conversions/*/*/*.wav")]))
+    assert counts == [2, 2, 4]
+
+
+def test_any_spelling_scores_alike_and_unknown_labels_are_named(cli, data, tmp_path):
+    rated = json.loads(cli("recognize", data, "--model", "arousal-whisper", "--format", "json").out)
+    shutil.copy(EXAMPLE, data / "third.flac")
+    rows = [f"{each['file']},{adjective(each['emotion']).title()}" for each in rated]
+    (data / "clips.csv").write_text("\n".join(["file,emotion", *rows, "third.flac,Smug"]))
+    finished = cli("evaluate", data, "--model", "arousal-whisper", "-o", tmp_path / "report")
+    assert "cannot give the labels smug (1)" in finished.err
+    assert read_report(tmp_path / "report")[0]["systems"][0]["uar"] == 1
+
+
+def test_emotions_are_scored_against_real_takes(cli, tmp_path):
+    """The data are stretches of one recording, and one system hands in the takes themselves."""
+    neutral, angry = read_audio(EXAMPLE).speech, read_audio(OTHER_EXAMPLE).speech
+    write(
+        tmp_path / "data" / "both.wav",
+        np.pad(np.stack([neutral[:48_000], angry[:48_000]], 1), ((16_000, 0), (0, 0))),
+    )
+    (tmp_path / "data" / "clips.csv").write_text(
+        "file,start,end,channel,speaker,text,emotion\nboth.wav,1,4,0,a,Go.,neu\nboth.wav,0:01,0:04,1,A,go,Angry\n"
+    )
+    write(tmp_path / "takes" / "both_1-4_ch0_angry.wav", angry[:48_000])
+    finished = cli(
+        *(
+            "evaluate",
+            tmp_path / "data",
+            "--model",
+            "edit",
+            "--converted",
+            tmp_path / "takes",
+            "--emotions",
+            "angry",
+        ),
+        *(
+            "--source-emotion",
+            "neutral",
+            "--metrics",
+            "arousal,emotion,parallel,speaker",
+            "--take-level",
+        ),
+        *("--judge", "arousal-whisper", "-o", tmp_path / "report"),
+    )
+    assert finished.status == 0 and "too few for intervals" in finished.err, finished.err
+    summary, _, page = read_report(tmp_path / "report")
+    edit, takes, baseline = summary["systems"]
+    names = "mcd", "f0_rmse", "envelope_gain", "pitch_gain", "take_length_ratio", "movement_ratio"
+    assert [takes[name] for name in names] == pytest.approx([0, 0, 1, 1, 1, 1], abs=0.01)
+    assert baseline["envelope_gain"] == 0 and edit["mcd"] > 5 and edit["ccc"] is None
+    assert takes["emotion_accuracy"] == summary["real"]["emotion_accuracy"] is not None
+    assert summary["real"]["speaker_cosine"] == pytest.approx(takes["speaker_cosine"], abs=1e-3)
+    assert summary["judges"]["emotion"]["on_real_clips"]["clips"] == 2
+    assert "derived from categories" in page and "the real take" in page

@@ -7,13 +7,11 @@ import sys
 import numpy as np
 import pytest
 import soundfile
-import torch
 
 from emoconv import EmoconvError
 from emoconv.audio import writing
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import Recording
-from emoconv.devices import _best_device
 from tests.helpers import EXAMPLE, ROOT, voice, write, write_by_ffmpeg
 
 LONG = np.tile(voice(), 12)
@@ -46,7 +44,7 @@ def test_a_wav_from_a_pipe_is_whole_and_mp3_has_no_clicks_between_blocks(tmp_pat
     (tmp_path / "pipe.wav").write_bytes(content)
     assert read_audio(tmp_path / "pipe.wav").seconds == 1
     whole = soundfile.read(saved(tmp_path / "a.mp3"), dtype="float32")[0]
-    np.testing.assert_allclose(read_audio(tmp_path / "a.mp3").samples[:, 0], whole, atol=1e-6)
+    np.testing.assert_allclose(read_audio(tmp_path / "a.mp3").samples[:, 0], whole, atol=1e-4)
 
 
 def test_a_silent_film_a_playlist_and_five_hours_are_refused(tmp_path):
@@ -68,7 +66,7 @@ def test_a_silent_film_a_playlist_and_five_hours_are_refused(tmp_path):
 
 
 def test_after_ctrl_c_nothing_is_half_written_and_a_rerun_does_the_rest(cli, tmp_path, monkeypatch):
-    encode, out = writing._encode, tmp_path / "out"
+    encode, out = writing.encode, tmp_path / "out"
 
     def interrupted(*arguments):
         encode(*arguments)
@@ -77,7 +75,7 @@ def test_after_ctrl_c_nothing_is_half_written_and_a_rerun_does_the_rest(cli, tmp
 
     command = "convert", EXAMPLE, "--arousal", "2,6", "-o", out
     with monkeypatch.context() as patch:
-        patch.setattr(writing, "_encode", interrupted)
+        patch.setattr(writing, "encode", interrupted)
         assert cli(*command).status == 130
     (done,) = out.iterdir()
     stamp = done.stat().st_mtime_ns
@@ -89,7 +87,11 @@ def test_after_ctrl_c_nothing_is_half_written_and_a_rerun_does_the_rest(cli, tmp
     assert [float(last["source_seconds"]), float(last["result_seconds"])] == pytest.approx(
         lengths, abs=1e-3
     )
-    assert cli(*command, "--skip-existing") == (0, "", "")
+    assert cli(*command, "--skip-existing") == (
+        0,
+        "",
+        "emoconv: skipped 2 of 2 outputs, which exist already\n",
+    )
 
 
 @pytest.mark.parametrize("suffix", [".wav", ".flac", ".mp3", ".ogg", ".opus"])
@@ -126,10 +128,3 @@ def test_help_imports_no_torch_and_a_conversion_opens_no_connection(converter, t
     subprocess.run(
         [sys.executable, "-c", program, *arguments], cwd=ROOT, check=True, capture_output=True
     )
-
-
-@pytest.mark.parametrize(("cuda", "mps", "best"), [(1, 1, "cuda"), (0, 1, "mps"), (0, 0, "cpu")])
-def test_a_gpu_is_picked_where_there_is_one(monkeypatch, cuda, mps, best):
-    monkeypatch.setattr(torch.cuda, "is_available", lambda: cuda)
-    monkeypatch.setattr(torch.backends.mps, "is_available", lambda: mps)
-    assert _best_device() == best

@@ -1,5 +1,6 @@
 """The bundled converters through the Python interface."""
 
+import pickle
 import shutil
 
 import numpy as np
@@ -7,10 +8,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import emoconv
 from emoconv import EmoconvError, load_converter, load_recognizer
-from emoconv.audio.loudness import loudness
 from emoconv.audio.reading import read_audio
-from tests.helpers import EXAMPLE, OTHER_EXAMPLE, median_pitch, voice
+from emoconv.dsp.loudness import loudness
+from emoconv.encoders.whisper import Whisper
+from tests.helpers import EXAMPLE, OTHER_EXAMPLE, median_f0, voice
 
 
 @pytest.mark.parametrize("example", [EXAMPLE, OTHER_EXAMPLE])
@@ -20,7 +23,7 @@ def test_higher_levels_are_higher_faster_and_heard_so(model, example):
     results = [analysis.convert(level).recording for level in (1, 4, 7)]
     heard = [judge.recognize(result).arousal for result in results]
     assert np.diff(heard).min() > 0 and heard[2] - heard[0] > 1.5
-    assert np.diff([median_pitch(result.speech) for result in results]).min() > 0
+    assert np.diff([median_f0(result.speech) for result in results]).min() > 0
     assert np.diff([result.seconds for result in results]).max() < 0
 
 
@@ -50,10 +53,28 @@ def test_rate_channels_and_loudness_are_kept_without_clipping(
 
 
 @pytest.mark.parametrize("model", ["edit", "hifigan-small", "diffusion-small"])
-def test_noise_converts_to_finite_sound(model):
+def test_a_pickled_converter_gives_the_same_samples(model):
     converter = load_converter(model)
-    noise = np.random.default_rng(0).normal(0, 0.1, 8_000)
-    assert np.isfinite(converter.convert(noise, 7, sample_rate=16_000).samples).all()
+    first, second = (
+        each.convert(EXAMPLE, 6).samples
+        for each in (converter, pickle.loads(pickle.dumps(converter)))
+    )
+    np.testing.assert_array_equal(first, second)
+
+
+def test_an_analysis_takes_a_reference_and_a_whole_target(converter):
+    analysis, level = converter.analyse(EXAMPLE), converter.analyse(OTHER_EXAMPLE).arousal
+    assert analysis.convert(like=OTHER_EXAMPLE).target_arousal == pytest.approx(level, abs=0.01)
+    whole = analysis.convert(emoconv.Target(6, keep_duration=True))
+    np.testing.assert_array_equal(whole.samples, analysis.convert(6, keep_duration=True).samples)
+
+
+def test_the_encoders_run_once_for_a_phrase(monkeypatch):
+    converter, calls, forward = load_converter("hifigan-small"), [], Whisper.forward
+    monkeypatch.setattr(Whisper, "forward", lambda *each: calls.append(1) or forward(*each))
+    (phrase,) = converter.analyse(EXAMPLE).phrases
+    assert len(calls) == 1
+    assert abs(len(phrase.features.units) - phrase.segment.seconds / 0.02) <= 1
 
 
 def test_saving_overwrites_only_when_asked_and_never_the_input(converter, tmp_path):

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from transformers import SpeechT5FeatureExtractor, SpeechT5HifiGan
 
-from emoconv.audio.mel import log_mel
+import emoconv
 from emoconv.converters import resynthesis
 from emoconv.converters.diffusion import process
 from emoconv.converters.diffusion.converter import DiffusionConverter
@@ -17,7 +17,7 @@ from emoconv.converters.diffusion.samplers import SAMPLERS
 from emoconv.converters.diffusion.sampling import sample_mels
 from emoconv.converters.diffusion.targets import straightened, target_at, target_table
 from emoconv.converters.diffusion.vocoders import SPEECHT5_MEL, SpeechT5Vocoder, griffin_lim
-from emoconv.recognition.recognizer import load_recognizer_network
+from emoconv.dsp.mel import log_mel
 from emoconv.training.tasks import load_recipe
 from tests.helpers import RECIPES, voice
 
@@ -33,7 +33,7 @@ def gaussian_score(offsets, time):
 @cache
 def untrained(*overrides):
     settings = load_recipe(RECIPES / "diffusion" / "tiny.yaml", overrides).model
-    recognizer = load_recognizer_network("arousal-whisper")
+    recognizer = emoconv.load_recognizer("arousal-whisper").network
     width = recognizer.config.hidden * len(recognizer.heads)
     found = {"unit_width": 512, "speaker_width": 1024, "emotion_width": width}
     torch.manual_seed(0)

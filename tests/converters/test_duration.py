@@ -3,13 +3,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from emoconv.converters.conditioning import ConditionSizes
-from emoconv.converters.duration import (
+from emoconv.converters.prosody.duration import (
     DurationPredictor,
     LogDurations,
     duration_errors,
     whole_frames,
 )
+from emoconv.converters.prosody.layers import ConditionSizes
 
 SIZES = ConditionSizes(units=8, speaker=4, arousal=4, hidden=16)
 

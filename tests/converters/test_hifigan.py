@@ -6,13 +6,13 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
+import emoconv
 from emoconv.converters import resynthesis
 from emoconv.converters.hifigan.aligner import pool_over_runs
 from emoconv.converters.hifigan.converter import HifiganConverter
 from emoconv.converters.hifigan.network import HifiganConfig, HifiganNetwork
 from emoconv.converters.hifigan.source_filter import source_inputs
 from emoconv.converters.hifigan.upsampling import UpsamplingSettings
-from emoconv.recognition.recognizer import load_recognizer_network
 from emoconv.training.tasks import load_recipe
 from evaluation.generator_speed import twins
 from tests.helpers import RECIPES, voice
@@ -27,7 +27,7 @@ GENERATORS = {
 @cache
 def untrained(kind):
     settings = load_recipe(TINY, [f"model.generator={GENERATORS[kind]}"]).model
-    recognizer = load_recognizer_network("arousal-whisper").config
+    recognizer = emoconv.load_recognizer("arousal-whisper").network.config
     config = HifiganConfig(
         **dict(settings), unit_width=512, speaker_width=1024, recognizer=recognizer
     )

@@ -9,35 +9,20 @@ from hypothesis import strategies as st
 from scipy import signal
 
 from emoconv import load_converter, load_recognizer
-from emoconv.audio.loudness import loudness
-from emoconv.audio.reading import as_tape, read_audio
+from emoconv.audio.buffer import AudioBuffer
+from emoconv.audio.reading import as_buffer, read_audio
 from emoconv.audio.recording import Recording
-from emoconv.audio.tape import Tape
-from emoconv.converters.request import Rendered
-from emoconv.converters.splicing import Splicer, crossfade
-from emoconv.encoders import phrases
-from emoconv.encoders.phrases import Span, find_phrases, phrase_frames
-from emoconv.encoders.pitch import track_pitch
-from tests.helpers import EXAMPLE, OTHER_EXAMPLE, median_pitch, voice
+from emoconv.dsp.f0 import track_f0
+from emoconv.dsp.loudness import loudness
+from emoconv.dsp.splicing import Rendered, Splicer, crossfade
+from emoconv.segmentation import phrases
+from emoconv.segmentation.phrases import find_phrases, phrase_frames
+from emoconv.segmentation.speech import BLOCK_FRAMES
+from tests.helpers import EXAMPLE, OTHER_EXAMPLE, median_f0, music, said, voice
 
 RATE = 16_000
 MODELS = ["edit", "hifigan-small", "diffusion-small"]
 loaded = cache(load_converter)
-
-
-def said(path):
-    """Without its silent ends."""
-    return np.trim_zeros(read_audio(path).speech[3_400:-3_400])
-
-
-def music(seconds):
-    time = np.arange(RATE // 2) / RATE
-    tones = np.outer([1, 1.26, 1.5], range(1, 6))
-    chords = [
-        np.sin(2 * np.pi * root * np.outer(tones, time)).sum(0) * np.exp(-3 * time)
-        for root in (220, 262, 196, 330)
-    ]
-    return 0.02 * np.resize(np.concatenate(chords), round(seconds * RATE))
 
 
 def joined(*pieces):
@@ -64,7 +49,7 @@ def test_music_noise_and_silence_come_through_untouched_where_the_map_says(model
             start, stop = (
                 result.time_map.to_result(np.array([place.start, place.stop]) / RATE) * RATE
             ).astype(int)
-            assert median_pitch(result.samples[start:stop]) > 1.1 * median_pitch(talk[place])
+            assert median_f0(result.samples[start:stop]) > 1.1 * median_f0(talk[place])
 
 
 def test_a_shift_keeps_the_rise_and_fall_and_a_level_evens_it_out(converter):
@@ -76,7 +61,7 @@ def test_a_shift_keeps_the_rise_and_fall_and_a_level_evens_it_out(converter):
 
     def heard(samples):
         return np.array(
-            [converter.recognizer.hear(samples[place]).arousal for place in places[::2]]
+            [converter.recognizer.predict(samples[place]).arousal for place in places[::2]]
         )
 
     before = heard(talk)
@@ -91,8 +76,8 @@ def test_speakers_who_take_turns_keep_their_own_pitch(converter, pause, level):
     turns = [said(path) for path in (EXAMPLE, OTHER_EXAMPLE)] * 2
     talk, places = joined(*(np.pad(turn, (0, int(pause * RATE))) for turn in turns))
     together = converter.convert(talk, level, sample_rate=RATE, keep_duration=True).samples
-    before = np.array([*map(median_pitch, turns)])
-    factors = [median_pitch(together[place]) for place in places] / before
+    before = np.array([*map(median_f0, turns)])
+    factors = [median_f0(together[place]) for place in places] / before
     assert (np.log(factors) * np.sign(level - 4) > 0.1).all()
     assert factors.max() / factors.min() < 1.2 < before.max() / before.min()
 
@@ -105,9 +90,7 @@ def test_a_curve_is_followed_within_one_phrase(model):
     rising = converter.convert(speech, curve="0.9:2,1.1:7", sample_rate=RATE, keep_duration=True)
     for level, part in ((2, slice(0, 13_000)), (7, slice(19_000, None))):
         flat = analysis.convert(level, keep_duration=True).samples
-        assert median_pitch(rising.samples[part]) == pytest.approx(
-            median_pitch(flat[part]), rel=0.04
-        )
+        assert median_f0(rising.samples[part]) == pytest.approx(median_f0(flat[part]), rel=0.04)
     slow_then_fast = analysis.convert(curve=[(0.9, 1), (1.1, 7)]).time_map.to_result(np.arange(3.0))
     assert np.diff(slow_then_fast, 2) < -0.1
 
@@ -119,7 +102,7 @@ def test_an_unbroken_voice_has_no_gap_or_jump_around_any_limit(converter, second
     assert len(result) == len(steady)
     inner = result[RATE // 4 : -RATE // 4]
     levels = 10 * np.log10(np.convolve(inner**2, signal.get_window("hann", 640), "valid")[::160])
-    pitch = track_pitch(inner)[3:-3]
+    pitch = track_f0(inner)[3:-3]
     assert np.abs(levels[3:] - levels[:-3]).max() < 3
     assert pitch.all() and np.abs(np.log(pitch[5:] / pitch[:-5])).max() < 0.06
     steps = np.abs(np.diff(inner))
@@ -151,14 +134,14 @@ def test_splicing_unchanged_phrases_gives_the_recording_back(rate, steps, tail):
     spans, stop = [], 0
     for gap, seconds in steps:
         start = max(stop + round(gap * rate), 0)
-        spans.append(Span(start, stop := start + round(seconds * rate)))
+        spans.append((start, stop := start + round(seconds * rate)))
     samples = (
         np.random.default_rng(0).uniform(-1, 1, (stop + round(tail * rate), 2)).astype(np.float32)
     )
     samples = (samples - samples.mean(0)) / 2
-    splicer = Splicer(tape := Tape.of(Recording(samples, rate)))
+    splicer = Splicer(buffer := AudioBuffer.of(Recording(samples, rate)))
     for span in spans:
-        splicer.add(span, Rendered.unchanged(tape.read(*span)))
+        splicer.add(*span, Rendered.unchanged(buffer.read(*span)))
     result, time_map = splicer.finish()
     np.testing.assert_array_equal(result.read().samples, samples)
     np.testing.assert_allclose(time_map.source, time_map.result, atol=1e-9)
@@ -171,11 +154,14 @@ def test_a_fade_between_unrelated_noises_keeps_their_power():
 
 
 def test_speech_is_found_alike_across_the_blocks_that_it_is_heard_in():
+    def edges(samples):
+        return np.array([each[:2] for each in find_phrases(as_buffer(samples, RATE))])
+
     clip = said(EXAMPLE)
-    alone = np.array(find_phrases(as_tape(np.pad(clip, 2 * RATE), RATE))) - 2 * RATE
-    for before in (phrases.BLOCK_FRAMES - 100) * 320, phrases.BLOCK_FRAMES * 320:
-        found = np.array(find_phrases(as_tape(np.pad(clip, (before, 2 * RATE)), RATE))) - before
-        np.testing.assert_allclose(found[[0, -1], [0, 1]], alone[[0, -1], [0, 1]], atol=0.1 * RATE)
+    alone = edges(np.pad(clip, 2 * RATE)) - 2
+    for before in (BLOCK_FRAMES - 100) * 320, BLOCK_FRAMES * 320:
+        found = edges(np.pad(clip, (before, 2 * RATE))) - before / RATE
+        np.testing.assert_allclose(found[[0, -1], [0, 1]], alone[[0, -1], [0, 1]], atol=0.1)
 
 
 def test_meetings_rise_with_a_shift_and_keep_their_loudness(converter, corpora):

@@ -9,7 +9,7 @@ from scipy import signal
 from emoconv import load_converter, load_recognizer
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import resample
-from tests.helpers import EXAMPLE, median_pitch, write, write_by_ffmpeg
+from tests.helpers import EXAMPLE, median_f0, whispered, write, write_by_ffmpeg
 
 RATE = 16_000
 SPEECH = read_audio(EXAMPLE).speech
@@ -54,22 +54,18 @@ def test_it_gives_the_clean_clips_result(tmp_path, name):
 
 
 def test_telephone_eight_bits_a_whisper_a_child_and_a_moment_convert(converter, tmp_path):
-    spectrum = signal.stft(SPEECH, nperseg=64)[2]
-    phases = np.exp(2j * np.pi * np.random.default_rng(0).random(spectrum.shape))
     for name, samples, rate, subtype, voiced in [
         ("telephone", at(8_000), 8_000, "ULAW", True),
         ("eight", SPEECH, RATE, "PCM_U8", True),
         ("child", SPEECH, 26_000, "PCM_16", True),
-        ("whisper", signal.istft(np.abs(spectrum) * phases)[1], RATE, "PCM_16", False),
+        ("whisper", whispered(SPEECH), RATE, "PCM_16", False),
         ("moment", SPEECH[8_000:11_200], RATE, "PCM_16", False),
     ]:
         path = write(tmp_path / f"{name}.wav", samples, rate, subtype=subtype)
         source, result = read_audio(path), converter.convert(path, shift=1.5).recording
         assert 0.7 < result.seconds / source.seconds < 1.1, name
         assert 0.5 < result.speech.std() / source.speech.std() < 2, name
-        assert (
-            not voiced or 1.03 < median_pitch(result.speech) / median_pitch(source.speech) < 1.6
-        ), name
+        assert not voiced or 1.03 < median_f0(result.speech) / median_f0(source.speech) < 1.6, name
 
 
 @pytest.mark.parametrize("model", ["edit", "hifigan-small", "diffusion-small"])

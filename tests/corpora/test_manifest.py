@@ -1,3 +1,4 @@
+import os
 import shutil
 
 import pytest
@@ -33,3 +34,15 @@ def test_a_bad_line_is_named(tmp_path, line, cause):
     (tmp_path / "m.jsonl").write_text(f"\n{line}\n")
     with pytest.raises(EmoconvError, match=f"line 2: .*{cause}"):
         read_manifests([tmp_path / "m.jsonl"])
+
+
+def test_audio_on_another_drive_is_named_in_full(tmp_path, monkeypatch):
+    def on_windows(*_):
+        raise ValueError("path is on mount 'D:', start on mount 'C:'")
+
+    monkeypatch.setattr(os.path, "relpath", on_windows)
+    write_manifest(
+        tmp_path / "m" / "m.jsonl", [Clip(audio=tmp_path / "a.wav", corpus="c", emotion="Angry")]
+    )
+    (clip,) = read_manifests([tmp_path / "m" / "m.jsonl"])
+    assert (clip.audio, clip.emotion) == (tmp_path.resolve() / "a.wav", "anger")

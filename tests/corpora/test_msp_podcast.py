@@ -1,4 +1,5 @@
 import csv
+import shutil
 
 import pytest
 
@@ -95,3 +96,17 @@ def test_missing_and_empty_audio_is_named(cli, root, tmp_path):
 def test_a_broken_table_is_refused_with_its_line(cli, root, tmp_path, table, old, new, words):
     rewrite(root / "Labels" / table, old, new)
     cli("prepare", "msp-podcast", root, "-o", tmp_path / "msp.jsonl").refused(table, words)
+
+
+def test_a_later_release_is_never_taken_for_the_papers(cli, root, tmp_path):
+    earlier = root / "Previous_releases_information"
+    shutil.copytree(root / "Labels", earlier / "previous_releases_info" / "v1.10" / "Labels")
+    rewrite(root / "Labels" / "labels_consensus.csv", "Test2", "Test1")
+    dropped = earlier / "files_removed_from_prev_versions" / "v1.10_removed_files"
+    dropped.mkdir(parents=True)
+    shutil.move(min((root / "Audios").iterdir()), dropped)
+    command = "prepare", "msp-podcast", root, "-o", tmp_path / "msp.jsonl"
+    cli(*command).refused("--release 1.10", "--release latest")
+    cli(*command, "--release", "1.10")
+    assert len(read_manifests([tmp_path / "msp.jsonl"])) == 12
+    assert sum(clip.split == "test" for clip in read_msp_podcast(root, release="latest")) == 6

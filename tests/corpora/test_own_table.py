@@ -1,9 +1,13 @@
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from emoconv import EmoconvError
+from emoconv.corpora.manifest import read_manifests
 from emoconv.corpora.own_table import read_own_table
+from emoconv.corpora.sound import read_clip
+from tests.helpers import median_f0, voice, write
 
 ROWS = [["a b.wav", "007", "2.5", "Yes, ça va"], ["c.wav", "8", "6", "No"]]
 
@@ -56,3 +60,30 @@ def test_a_declared_scale_is_mapped_and_speakers_are_held_out(tmp_path):
     assert [clip.arousal for clip in clips[:3]] == [1, 4, 7]
     splits = sorted(split for _, split in {(clip.speaker, clip.split) for clip in clips})
     assert splits == ["dev", "test", *["train"] * 8]
+
+
+def test_one_speaker_in_any_case_and_none_for_a_placeholder(tmp_path):
+    rows = [
+        "a.wav,Anna,Angry",
+        "b.wav,anna,ang",
+        "c.wav,Anna,ANGER",
+        "d.wav,N/A,n/a",
+        "e.wav,Ben,Smug",
+    ]
+    (tmp_path / "t.csv").write_text("\n".join(["file,speaker,emotion", *rows]))
+    assert [(clip.speaker, clip.emotion) for clip in read_own_table(tmp_path)] == [
+        *[("Anna", "anger")] * 3,
+        (None, None),
+        ("Ben", "smug"),
+    ]
+
+
+def test_stretches_are_checked_against_their_file(cli, tmp_path):
+    write(tmp_path / "a.wav", np.stack([voice(120, 2), voice(240, 2)], 1))
+    (tmp_path / "t.csv").write_text(
+        "file,start,end,channel\na.wav,0.5,1.5,1\na.wav,1,9,0\na.wav,0,1,2\n"
+    )
+    finished = cli("prepare", "csv", tmp_path, "-o", tmp_path / "m.jsonl")
+    assert "past the file's end" in finished.err and "channels are 0 to 1" in finished.err
+    (clip,) = read_manifests([tmp_path / "m.jsonl"])
+    assert clip.seconds == 1 and median_f0(read_clip(clip).speech) == pytest.approx(240, abs=2)

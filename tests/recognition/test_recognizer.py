@@ -9,10 +9,10 @@ from safetensors.torch import load_file
 from emoconv import load_recognizer
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import resample
+from emoconv.corpora.manifest import subsample
 from emoconv.corpora.prepare import read_corpus
 from emoconv.recognition.audeering import HUB_ID, AudeeringRecognizer, audeering_checkpoint
-from emoconv.training.losses import concordance
-from emoconv.training.sampling import spread
+from emoconv.training.engine.losses import concordance
 from tests.helpers import EXAMPLE, voice
 
 
@@ -30,8 +30,10 @@ def test_level_rate_and_silence_do_not_pass_for_arousal():
 
 @pytest.mark.parametrize("name", ["emotion-whisper", "arousal-whisper", "arousal-wav2vec2"])
 def test_bundled_recognizers_agree_with_listeners(corpora, name):
-    held_out = [clip for clip in read_corpus("crema-d", corpora / "crema-d") if clip.split == "dev"]
-    recognizer, clips = load_recognizer(name), spread(held_out, 60)
+    held_out = [
+        clip for clip in read_corpus("crema-d", corpora / "crema-d") if clip.split == "test"
+    ]
+    recognizer, clips = load_recognizer(name), subsample(held_out, 60)
     pairs = torch.tensor(
         [(recognizer.recognize(clip.audio).arousal, clip.arousal) for clip in clips]
     )
@@ -48,7 +50,7 @@ def test_audeering_follows_its_model_card(stand_ins):
         pooled = transformers.Wav2Vec2Model.from_pretrained(folder)(**inputs)[0].mean(1)[0]
     hidden = (weights["classifier.dense.weight"] @ pooled + weights["classifier.dense.bias"]).tanh()
     outputs = weights["classifier.out_proj.weight"] @ hidden + weights["classifier.out_proj.bias"]
-    heard = AudeeringRecognizer(folder, torch.device("cpu")).hear(speech)
+    heard = AudeeringRecognizer(folder, torch.device("cpu")).predict(speech)
     assert [heard.arousal, heard.dominance, heard.valence] == pytest.approx(
         (1 + 6 * outputs).tolist(), abs=1e-5
     )

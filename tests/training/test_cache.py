@@ -1,8 +1,11 @@
+import stat
+
 import torch
 from accelerate import Accelerator
 
 from emoconv.corpora.manifest import Clip
-from emoconv.training.cache import FeatureCache
+from emoconv.corpora.sound import clip_digests
+from emoconv.training.data.cache import FeatureCache
 from tests.helpers import voice, write
 
 
@@ -16,10 +19,10 @@ def test_only_what_is_new_or_changed_is_extracted(tmp_path):
         seconds = []
 
         def extract(speech, random):
-            seconds.append(len(speech) // 16_000)
-            return {"length": torch.tensor(len(speech))}
+            seconds.append(len(speech.samples) // 16_000)
+            return {"length": torch.tensor(len(speech.samples))}
 
-        cache = FeatureCache(tmp_path / "cache", "lengths", settings)
+        cache = FeatureCache(tmp_path / "cache", "lengths", settings, clip_digests(clips))
         cache.fill(clips, extract, Accelerator())
         assert cache[clips[0]]["length"] == 16_000
         return seconds
@@ -29,3 +32,4 @@ def test_only_what_is_new_or_changed_is_extracted(tmp_path):
     write(clips[1].audio, voice(seconds=3))
     assert extracted(clips) == [3]
     assert extracted(clips, layer=2) == [1, 3]
+    assert {stat.S_IMODE(each.stat().st_mode) for each in (tmp_path / "cache").iterdir()} == {0o700}

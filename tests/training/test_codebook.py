@@ -4,7 +4,7 @@ import pytest
 from sklearn.cluster import MiniBatchKMeans
 
 import emoconv
-from emoconv.training import codebook
+from emoconv.training.data import codebook
 from tests.helpers import RECIPES
 
 

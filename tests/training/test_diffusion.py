@@ -6,8 +6,7 @@ import emoconv
 from emoconv.converters.diffusion import process
 from emoconv.training.diffusion.stages import set_up
 from emoconv.training.diffusion.task import score_terms
-from emoconv.training.run import Run
-from emoconv.training.states import read_state
+from emoconv.training.engine.run import Run
 from emoconv.training.tasks import load_recipe
 from tests.helpers import RECIPES, has_gradient, miniature_msp_podcast, on_two_processes, voice
 
@@ -34,7 +33,7 @@ def test_the_full_size_recipe_runs_from_prepare_to_evaluate(cli, on_stand_ins, s
         *("model.sampling.steps=1", "model.sampling.guidance=1", "dev_segments=1"),
     )
     assert finished.status == 0, finished.err
-    moments = read_state(run / "training" / "score" / "last.pt")["optimizer"]["state"].values()
+    moments = torch.load(run / "training" / "score" / "last.pt")["optimizer"]["state"].values()
     assert sum(each["exp_avg"].numel() for each in moments if each["exp_avg"].any()) > 60e6
     judge = "--judge", stand_ins["audeering"], "--metrics", "arousal", "--levels", "7"
     finished = cli("evaluate", manifest, "--model", run, *judge, "-o", tmp_path / "report")
@@ -48,7 +47,7 @@ def test_each_loss_alone_reaches_the_modules_that_it_should(name, common, on_sta
     recipe = load_recipe(FOLDER / f"{name}.yaml", [*common, *on_stand_ins, *narrow])
     network, task = set_up(recipe, Run(recipe))
     modules = dict(network.score.named_children()) | {"prior": network.prior}
-    terms = task(task.draw_batch(np.random.default_rng(0), 4))
+    terms = task(task.dataset.draw_batch(np.random.default_rng(0), 4))
     assert terms.keys() == {"prior", "score"} | (set() if name == "score-only" else {"mel"})
     for term, value in terms.items():
         network.zero_grad()

@@ -12,14 +12,20 @@ import emoconv
 from emoconv.corpora.librispeech import read_librispeech
 from emoconv.corpora.manifest import write_manifest
 from emoconv.corpora.prepare import usable_clips
-from emoconv.metrics.instruments.words import Words
 from emoconv.store import WEIGHTS
+from emoconv.training.engine.run import Run
 from emoconv.training.hifigan.stages import set_up
 from emoconv.training.hifigan.task import HifiganTask
-from emoconv.training.run import Run
-from emoconv.training.states import read_state
 from emoconv.training.tasks import load_recipe
-from tests.helpers import RECIPES, has_gradient, miniature_msp_podcast, on_two_processes, voice
+from tests.helpers import (
+    RECIPES,
+    has_gradient,
+    loaded_metric,
+    miniature_msp_podcast,
+    on_two_processes,
+    trial_of,
+    voice,
+)
 
 FOLDER = RECIPES / "hifigan"
 TINY = FOLDER / "tiny.yaml"
@@ -44,12 +50,12 @@ main(sys.argv[1:])
 KEEPING_EACH_PROCESSES_WEIGHTS = """
 import os, sys, torch
 from emoconv.cli import main
-from emoconv.training.loop import _Trainer
+from emoconv.training.engine.loop import _Trainer
 
 train = _Trainer.train
 def train_and_keep(self):
     train(self)
-    weights = [each.network.state_dict() for each in (self.learner, self.rival) if each]
+    weights = [each.network.state_dict() for each in (self.optimizer, self.discriminator) if each]
     torch.save(weights, self.folder / f"process{os.environ['RANK']}.pt")
 _Trainer.train = train_and_keep
 sys.exit(main(sys.argv[1:]))
@@ -63,9 +69,9 @@ def test_the_full_size_recipe_runs_from_prepare_to_evaluate(cli, on_stand_ins, s
     finished = cli("train", recipe, *overrides)
     assert finished.status == 0, finished.err
 
-    state = read_state(run / "training" / "adversarial" / "last.pt")
-    for learner, millions in ((state, 14), (state["adversary"], 78)):
-        moments = [each["exp_avg"] for each in learner["optimizer"]["state"].values()]
+    state = torch.load(run / "training" / "adversarial" / "last.pt")
+    for optimizer, millions in ((state, 14), (state["adversary"], 78)):
+        moments = [each["exp_avg"] for each in optimizer["optimizer"]["state"].values()]
         assert sum(each.numel() for each in moments) // 10**6 == millions
         assert all(each.any() for each in moments)
     critics = {".".join(key.split(".")[:2]) for key in state["adversary"]["weights"]}
@@ -108,12 +114,12 @@ def test_each_loss_alone_reaches_the_modules_that_it_should(common, variant):
     else:
         expected |= {"aligner": {"aligner"}}
 
-    batch = task.draw_batch(np.random.default_rng(0), 4)
+    batch = task.dataset.draw_batch(np.random.default_rng(0), 4)
     discriminators.requires_grad_(False).eval()  # as the loop has them during the task's step
     terms = task(batch)
     with torch.no_grad():
-        confronted = task.confront(batch)
-    terms |= discriminators.requires_grad_(True)(confronted)
+        judged = task.discriminator_batch(batch)
+    terms |= discriminators.requires_grad_(True)(judged)
     assert terms.keys() == expected.keys()
     for name, term in terms.items():
         for module in modules.values():
@@ -176,11 +182,14 @@ def test_fitted_to_a_few_clips_it_says_their_words(cli, corpora, tmp_path):
     )
     assert finished.status == 0, finished.err
     converter = emoconv.load_converter(tmp_path / "run")
-    listener = Words("openai/whisper-base", torch.device("cpu"))
+    listener = loaded_metric("words", whisper="openai/whisper-base")
     heard = [
         listener.measure(converter.convert(clip.audio, shift=0).samples, "en") for clip in clips
     ]
-    counts = [listener.compare(each, each, clip) for each, clip in zip(heard, clips, strict=True)]
+    counts = [
+        listener.compare(each, each, trial_of(clip))
+        for each, clip in zip(heard, clips, strict=True)
+    ]
     errors, words = (sum(each[name] for each in counts) for name in ("word_errors", "words"))
     print(f"{errors} errors in {words} words")
     assert errors <= 0.2 * words, heard

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import integrate, optimize, stats
 
-from emoconv.metrics.scores import RECOGNITION_SCORES
+from emoconv.evaluation.scores import RECOGNITION_SCORES
 from emoconv.recognition.bayesian import BayesianLinear
 from emoconv.training.recognition import losses
 from emoconv.training.recognition.recipe import LossSettings

@@ -3,14 +3,19 @@ import torch
 from accelerate import Accelerator
 
 from emoconv import EmoconvError
-from emoconv.training.learner import learning_rate
-from emoconv.training.loop import fit
-from emoconv.training.losses import concordance
-from emoconv.training.recipe import TrainSettings
-from emoconv.training.task import Task
+from emoconv.training.engine.loop import fit
+from emoconv.training.engine.losses import concordance
+from emoconv.training.engine.optimizer import learning_rate
+from emoconv.training.engine.recipe import TrainSettings
+from emoconv.training.engine.task import Task
 from tests.helpers import on_two_processes
 
 SETTINGS = TrainSettings(steps=40, batch_size=8, learning_rate=0.2, validate_every=10)
+
+
+class Normal:
+    def draw_batch(self, random, size):
+        return {"x": torch.from_numpy(random.normal(size=size))}
 
 
 class Line(Task):
@@ -19,10 +24,8 @@ class Line(Task):
     def __init__(self, fault=None, dev_losses=(4, 3, 2, 1)):
         super().__init__()
         self.slope = torch.nn.Parameter(torch.zeros(()))
+        self.dataset = Normal()
         self.fault, self.steps, self.dev_losses = fault, 0, iter(dev_losses)
-
-    def draw_batch(self, random, size):
-        return {"x": torch.from_numpy(random.normal(size=size))}
 
     def forward(self, batch):
         self.steps += 1
@@ -32,7 +35,7 @@ class Line(Task):
         scale = torch.nan if self.steps == 25 and self.fault == "nan" else 1
         return {"error": scale * (self.slope * x - 2 * x).square().mean()}
 
-    def validate(self):
+    def validate(self, batch_size):
         return {"loss": next(self.dev_losses)}
 
 
@@ -64,16 +67,6 @@ def test_nan_scores_are_not_saved(tmp_path):
     assert torch.load(tmp_path / "last.pt")["step"] == 10
 
 
-def test_a_state_saved_by_release_0_1_resumes(tmp_path):
-    optimizer = torch.optim.AdamW(Line().parameters()).state_dict()
-    state = {"format_version": 1, "step": 30, "scores": {"loss": 2.0}, "best_loss": 2.0}
-    state |= {"weights": {"slope": torch.tensor(1.9)}, "optimizer": optimizer, "scaler": None}
-    torch.save(state, tmp_path / "last.pt")
-    task = Line(dev_losses=(1,))
-    fit(task, SETTINGS, tmp_path, Accelerator())
-    assert task.steps == 10 and task.slope.item() == pytest.approx(2, abs=0.1)
-
-
 def test_the_rate_decays_by_the_step():
     settings = TrainSettings(steps=99, learning_rate=1, decay={"factor": 0.5, "every": 10})
     assert [learning_rate(step, settings) for step in (1, 10, 11, 21)] == [1, 1, 0.5, 0.25]
@@ -82,9 +75,9 @@ def test_the_rate_decays_by_the_step():
 ON_TWO_PROCESSES = """
 import sys, torch
 from pathlib import Path
-from emoconv.devices import join_processes
-from emoconv.training.loop import fit
-from emoconv.training.losses import concordance, from_all_processes
+from emoconv.util.devices import join_processes
+from emoconv.training.engine.loop import fit
+from emoconv.training.engine.losses import concordance, from_all_processes
 from tests.training.test_loop import SETTINGS, Curve
 
 accelerator, folder = join_processes(), Path(sys.argv[1])

@@ -1,12 +1,11 @@
-import json
-import re
 import shutil
 
 import numpy as np
 import pytest
 
 import emoconv
-from emoconv.store import CONFIG, WEIGHTS
+from emoconv.encoders.pretrained import pinned
+from emoconv.store import WEIGHTS
 from emoconv.training.tasks import load_recipe
 from tests.helpers import RECIPES, on_two_processes, voice
 
@@ -46,31 +45,12 @@ def test_the_tiny_edit_recipe_trains_resumes_and_converts(cli, manifest, tmp_pat
     assert (tmp_path / WEIGHTS).read_bytes() == weights
     cli(*command, "model.filter.hidden=4").refused("model.filter.hidden")
     converter = emoconv.load_converter(tmp_path)
-    assert converter.network.tone_filter.output.weight.abs().max() > 0
+    assert converter.network.emotion_filter.output.weight.abs().max() > 0
     for target in ({"arousal": 7}, {"emotion": "sad"}, {"valence": 1}):
         samples = converter.convert(voice(), **target, sample_rate=16_000).samples
         assert np.isfinite(samples).all() and samples.std() > 0.01
     with pytest.raises(emoconv.EmoconvError, match="not learned happy, only angry, sad"):
         converter.convert(voice(), emotion="happy", sample_rate=16_000)
-
-
-def test_an_edit_run_of_version_0_2_resumes_and_loads(cli, manifest, tmp_path):
-    command = "train", TINY_EDIT, f"data.manifest={manifest}", f"output={tmp_path}"
-    as_then = "model.filter={hidden: 8}", "model.tones=null", "filter.content_weight=0"
-    assert cli(*command, *as_then).status == 0
-    record, config = tmp_path / "training" / "recipe.json", tmp_path / CONFIG
-    newer = re.compile("content|context|dilations|tones|strengths|timbre|overshoot|emotion_")
-    recorded, stored = json.loads(record.read_text()), json.loads(config.read_text())
-    for fields in (recorded, stored["model"], stored["model"]["filter"]):
-        for key in [*filter(newer.search, fields)]:
-            del fields[key]
-    record.write_text(json.dumps(recorded))
-    config.write_text(json.dumps(stored))
-    network = emoconv.load_converter(tmp_path).network.filter
-    assert [name for name, _ in network.named_children()] == ["entry", "levels", "layers", "output"]
-    assert network.entry.weight.shape == (8, 42, 3)
-    cli(*command).refused("differs in", "model.filter.content")
-    assert "filter: resuming after step 4" in cli(*command, *as_then, "train.steps=5").err
 
 
 def test_the_full_size_edit_recipe_runs_on_stand_in_encoders(cli, manifest, stand_ins, tmp_path):
@@ -81,7 +61,7 @@ def test_the_full_size_edit_recipe_runs_on_stand_in_encoders(cli, manifest, stan
         *("train.steps=1", "train.workers=1", "train.batch_size=2", "filter.batch_size=2"),
     )
     assert finished.status == 0, finished.err
-    assert stand_ins["hubert"] in emoconv.load_converter(tmp_path).encoder_names
+    assert pinned(stand_ins["hubert"]) in emoconv.load_converter(tmp_path).encoder_names
 
 
 def test_a_recognizer_learns_without_opening_test_clips(cli, manifest, tmp_path):

@@ -13,8 +13,8 @@ import emoconv
 from emoconv.corpora.manifest import Clip, read_manifests, write_manifest
 from emoconv.encoders.text import TextEncoder
 from emoconv.store import WEIGHTS
-from emoconv.training.folds import split_into_folds
-from emoconv.training.sampling import oversampled
+from emoconv.training.data.folds import split_into_folds
+from emoconv.training.data.sampling import oversampled
 from tests.helpers import EXAMPLE, RECIPES, miniature_recola, on_two_processes, voice, write
 
 FOLDER = RECIPES / "recognizer"
@@ -205,14 +205,34 @@ def test_a_dream_raises_its_own_class(train):
     recognizer = train("categories", "train.steps=80")
     before, after = (dream(recognizer, [voice()], steps) for steps in (0, 25))
     assert [each.name for each in after][2:4] == ["sadness", "low arousal"]
-    assert sum(each.chance for each in before) == pytest.approx(2, abs=1e-3)
-    assert sum(each.chance for each in after) > 4
+    assert sum(each.probability for each in before) == pytest.approx(2, abs=1e-3)
+    assert sum(each.probability for each in after) > 4
 
 
-def test_the_default_recipe_learns_from_the_development_speakers_too(train, stand_ins, tmp_path):
+def test_the_default_recipe_learns_from_the_development_speakers_too(
+    train, manifest, stand_ins, tmp_path
+):
     encoder = f"model.encoder={{name: {stand_ins['hubert']}, layers: [1]}}"
-    train("default", encoder, "train.steps=2", "loss.deviations=none", "model.uncertainty=none")
-    assert "buzz: 9 training clips" in (tmp_path / "run" / "README.md").read_text()
+    write_manifest(tmp_path / "read.jsonl", [Clip(audio=EXAMPLE, corpus="read")])
+    keys = (
+        "categories=[sad,neu]",
+        f"data.manifest={manifest},{tmp_path / 'read.jsonl'}",
+        "ordinary_share=0.5",
+    )
+    recognizer = train(
+        "default",
+        encoder,
+        *keys,
+        "train.steps=30",
+        "loss.deviations=none",
+        "model.uncertainty=none",
+    )
+    card = (tmp_path / "run" / "README.md").read_text()
+    assert "buzz: 9 training clips" in card and "read: 1" in card
+    assert (
+        recognizer.categories == ("neutral", "sadness")
+        and recognizer.recognize(EXAMPLE).emotion == "neutral"
+    )
 
 
 def test_a_text_encoder_without_its_vocabulary_is_refused(tiny_bert, tmp_path):
@@ -223,8 +243,8 @@ def test_a_text_encoder_without_its_vocabulary_is_refused(tiny_bert, tmp_path):
 
 
 def test_oversampling_evens_the_categories_out():
-    chances = oversampled(np.full(5, 0.2), ["calm"] * 4 + ["angry"], 1)
-    assert chances.tolist() == pytest.approx([0.125] * 4 + [0.5])
+    probabilities = oversampled(np.full(5, 0.2), ["calm"] * 4 + ["angry"], 1)
+    assert probabilities.tolist() == pytest.approx([0.125] * 4 + [0.5])
 
 
 def test_cross_validation_tests_each_speaker_once_and_no_test_speaker(cli, manifest, tmp_path):

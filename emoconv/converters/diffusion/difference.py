@@ -4,13 +4,12 @@ import numpy as np
 import torch
 from scipy.ndimage import gaussian_filter1d
 
-from emoconv.audio.bands import at_frames, band_shapes
-from emoconv.audio.mel import Mel, mel_filters
 from emoconv.audio.recording import FRAME_SECONDS, SPEECH_RATE, Recording
-from emoconv.converters.edit.converter import apply_prosody, filtered
-from emoconv.converters.edit.filter_network import net_gains, prominence
-from emoconv.converters.edit.marks import Marks
-from emoconv.converters.edit.prosody import ProsodyChange
+from emoconv.converters.prosody.change import ProsodyChange, apply_prosody
+from emoconv.dsp.bands import at_frames, band_shapes, filtered
+from emoconv.dsp.envelope import net_gains, prominence
+from emoconv.dsp.mel import Mel, mel_filters
+from emoconv.dsp.pitch_marks import PitchMarks
 
 _DECIBELS_A_NEPER = 20 / np.log(10)
 _SMOOTHING_FRAMES = 1.5
@@ -26,14 +25,14 @@ def band_gains(difference: torch.Tensor, mel: Mel) -> torch.Tensor:
 
 def render_difference(
     recording: Recording,
-    pitch: np.ndarray,
-    marks: Marks,
+    f0: np.ndarray,
+    marks: PitchMarks,
     change: ProsodyChange,
     difference: torch.Tensor,
     mel: Mel,
 ) -> np.ndarray:
     """(time, channels). `difference` is (mel frames, bands) in the source's timing."""
-    retimed, inputs = apply_prosody(recording, pitch, marks, change)
+    retimed, inputs = apply_prosody(recording, f0, marks, change)
     seconds = change.time_map(recording.seconds).to_source(np.arange(len(inputs)) * FRAME_SECONDS)
     gains = at_frames(
         band_gains(difference, mel), torch.from_numpy(seconds * SPEECH_RATE / mel.hop)

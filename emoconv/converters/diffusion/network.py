@@ -6,20 +6,20 @@ import torch
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from torch import nn
 
-from emoconv.audio.bands import at_frames
-from emoconv.audio.mel import Mel
 from emoconv.audio.recording import FRAME_SAMPLES
-from emoconv.converters.conditioning import narrow_projection
 from emoconv.converters.convnext import ConvNext
 from emoconv.converters.diffusion.process import score_of_velocity
 from emoconv.converters.diffusion.samplers import SamplerName
 from emoconv.converters.diffusion.targets import LEVELS
 from emoconv.converters.diffusion.unet import Unet, UnetSettings
 from emoconv.converters.diffusion.vocoders import SPEECHT5_MEL
-from emoconv.converters.edit.network import Shares
-from emoconv.converters.parts import PartsConfig, PartsNetwork, PartsSettings
+from emoconv.converters.prosody.change import Shares
+from emoconv.converters.prosody.layers import narrow_projection
+from emoconv.converters.unit_based import UnitModel, UnitModelConfig, UnitModelSettings
+from emoconv.dsp.bands import at_frames
+from emoconv.dsp.mel import Mel
 from emoconv.encoders.pretrained import CheckpointName
-from emoconv.settings import Settings
+from emoconv.util.settings import Settings
 
 _USUAL_LOG_MEL, _LOG_MEL_SPREAD = -6.0, 2.0  # of levelled speech
 
@@ -49,7 +49,7 @@ class Output(Settings):
     shares: Shares = Shares()  # for the kind `difference`
 
 
-class DiffusionSettings(PartsSettings):
+class DiffusionSettings(UnitModelSettings):
     prior: PriorSettings = PriorSettings()
     conditions: ConditionWidths = ConditionWidths()
     unet: UnetSettings = UnetSettings()
@@ -70,7 +70,7 @@ class DiffusionSettings(PartsSettings):
         return self
 
 
-class DiffusionConfig(DiffusionSettings, PartsConfig):
+class DiffusionConfig(DiffusionSettings, UnitModelConfig):
     emotion_width: PositiveInt
     mel: Mel = SPEECHT5_MEL
 
@@ -109,14 +109,14 @@ class ScoreModel(nn.Module):
         self.register_buffer("emotion_deviation", torch.ones(()))
 
     def condition(
-        self, speaker: torch.Tensor, emotion: torch.Tensor, told: torch.Tensor
+        self, speaker: torch.Tensor, emotion: torch.Tensor, conditional: torch.Tensor
     ) -> torch.Tensor:
         """Standardised speakers and raw emotion embeddings, each (batch, width), and whether the
-        model is `told` each emotion (batch,) -> (batch, width).
+        emotion is given to the model (batch,) -> (batch, width).
         """
-        told = told[:, None].float()
+        conditional = conditional[:, None].float()
         emotion = self.emotion((emotion - self.emotion_mean) / self.emotion_deviation)
-        return torch.cat([self.speaker(speaker), told * emotion, told], dim=1)
+        return torch.cat([self.speaker(speaker), conditional * emotion, conditional], dim=1)
 
     def forward(
         self,
@@ -130,7 +130,7 @@ class ScoreModel(nn.Module):
         return score_of_velocity(offsets, time[:, None, None], velocity)
 
 
-class DiffusionNetwork(PartsNetwork):
+class DiffusionNetwork(UnitModel):
     config: DiffusionConfig
     targets: torch.Tensor
 

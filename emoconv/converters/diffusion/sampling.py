@@ -23,13 +23,13 @@ def sample_mels(
     settings, device = network.config.sampling, network.prosody.device
     prior = network.prior(units[None].to(device))
     speakers = network.prosody.standard_speaker(speaker).expand(len(emotions), -1)
-    told, untold = (
+    conditional, unconditional = (
         network.score.condition(
             speakers, emotions.to(device), torch.full_like(speakers[:, 0], flag)
         )
         for flag in (1, 0)
     )
-    conditions = told if settings.guidance == 1 else torch.cat([told, untold])
+    conditions = conditional if settings.guidance == 1 else torch.cat([conditional, unconditional])
 
     def noise() -> torch.Tensor:
         drawn = torch.from_numpy(random.standard_normal(prior.shape, dtype=np.float32))

@@ -7,13 +7,16 @@ import numpy as np
 import torch
 from scipy.interpolate import make_interp_spline
 
-from emoconv.scale import HIGHEST, LOWEST
+from emoconv.emotion.scale import HIGHEST, LOWEST
 
 LEVELS = np.arange(LOWEST, HIGHEST + 1)
 
 
 def target_table(
-    labels: np.ndarray, heard: np.ndarray, embedding: Callable[[int], torch.Tensor], share: float
+    labels: np.ndarray,
+    prediction: np.ndarray,
+    embedding: Callable[[int], torch.Tensor],
+    share: float,
 ) -> torch.Tensor:
     """(7, width), from each clip's label, the recognizer's rating and its `embedding`.
 
@@ -23,7 +26,7 @@ def target_table(
     means = {}
     for level in LEVELS:
         if len(members := np.flatnonzero(np.floor(labels + 0.5) == level)):
-            ranked = members[np.argsort(np.abs(heard[members] - level), kind="stable")]
+            ranked = members[np.argsort(np.abs(prediction[members] - level), kind="stable")]
             top = ranked[: math.ceil(share * len(members))]
             means[level] = torch.stack([*map(embedding, top)]).mean(0).numpy()
     line = make_interp_spline(list(means), np.stack([*means.values()]), k=1)

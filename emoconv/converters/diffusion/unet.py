@@ -7,7 +7,7 @@ from pydantic import Field, PositiveInt
 from torch import nn
 from torch.nn import functional as F
 
-from emoconv.settings import Settings
+from emoconv.util.settings import Settings
 
 _GROUPS = 8
 _HEADS = 4
@@ -59,7 +59,7 @@ class LinearAttention(nn.Module):
         )
 
 
-class Level(nn.Module):
+class Stage(nn.Module):
     def __init__(self, inputs: int, outputs: int, kernel: Kernel, settings: UnetSettings) -> None:
         super().__init__()
         self.first = Residual(inputs, outputs, settings.width, kernel)
@@ -86,11 +86,11 @@ class Unet(nn.Module):
         )
         self.first = nn.Conv2d(2 * channels, width, 1)
         self.down = nn.ModuleList(
-            Level(inputs, outputs, kernel, settings)
+            Stage(inputs, outputs, kernel, settings)
             for inputs, outputs in zip([width, *widths], widths, strict=False)
         )
         self.up = nn.ModuleList(
-            Level(widths[index + 1] + widths[index], widths[index], kernel, settings)
+            Stage(widths[index + 1] + widths[index], widths[index], kernel, settings)
             for index in reversed(range(len(widths) - 1))
         )
         self.last = nn.Conv2d(widths[0], channels, 1)
@@ -108,11 +108,11 @@ class Unet(nn.Module):
         condition = self.condition(torch.cat([angles.sin(), angles.cos(), condition], dim=1))
         hidden = torch.stack([offsets.mT, prior.mT], dim=1)
         hidden, skips = self.first(hidden if self.image else hidden.flatten(1, 2)[:, :, None]), []
-        for index, level in enumerate(self.down):
+        for index, stage in enumerate(self.down):
             hidden = F.avg_pool2d(hidden, self.stride, ceil_mode=True) if index else hidden
-            skips.append(hidden := level(hidden, condition))
-        for level, skip in zip(self.up, reversed(skips[:-1]), strict=True):
+            skips.append(hidden := stage(hidden, condition))
+        for stage, skip in zip(self.up, reversed(skips[:-1]), strict=True):
             hidden = F.interpolate(hidden, scale_factor=self.stride)
             hidden = hidden[..., : skip.shape[2], : skip.shape[3]]
-            hidden = level(torch.cat([hidden, skip], dim=1), condition)
+            hidden = stage(torch.cat([hidden, skip], dim=1), condition)
         return self.last(hidden).flatten(1, 2).mT.float()

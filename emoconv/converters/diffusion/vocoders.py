@@ -4,9 +4,9 @@ import math
 
 import torch
 
-from emoconv.audio.mel import Mel, mel_filters, spectrum
 from emoconv.audio.recording import SPEECH_RATE
 from emoconv.converters.resynthesis import in_pieces
+from emoconv.dsp.mel import Mel, mel_filters, spectrum
 from emoconv.encoders.pretrained import load_frozen
 from emoconv.errors import EmoconvError
 
@@ -53,8 +53,8 @@ def griffin_lim(mels: torch.Tensor, mel: Mel) -> torch.Tensor:
     start = torch.randn(
         magnitudes.shape, dtype=torch.cfloat, generator=torch.Generator().manual_seed(0)
     )
-    aim = earlier = start.to(mels.device)
+    ahead = earlier = start.to(mels.device)
     for _ in range(_ITERATIONS):
-        consistent = spectrum(speech_of(aim), mel)
-        aim, earlier = consistent + _MOMENTUM * (consistent - earlier), consistent
-    return speech_of(aim)
+        consistent = spectrum(speech_of(ahead), mel)
+        ahead, earlier = consistent + _MOMENTUM * (consistent - earlier), consistent
+    return speech_of(ahead)

@@ -1,24 +1,24 @@
-"""Split a recording into its parts, and rebuild it at another level."""
+"""Split a recording into its features, and rebuild it at another level."""
 
 import logging
-from functools import partial
 
-import numpy as np
 import torch
 
 from emoconv.audio.recording import Recording
+from emoconv.converters.features import Features
 from emoconv.converters.hifigan.network import HifiganConfig, HifiganNetwork
-from emoconv.converters.hifigan.synthesis import synthesise
-from emoconv.converters.parts import PartsConverter
-from emoconv.converters.prosody import Parts
-from emoconv.converters.request import Rendered, Renderer, Request
+from emoconv.converters.hifigan.synthesis import HifiganFeatures, synthesise
+from emoconv.converters.phrase_target import PhraseTarget
 from emoconv.converters.resynthesis import shaped_like, source_hops
+from emoconv.converters.unit_based import UnitConverter
+from emoconv.dsp.splicing import Rendered
+from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.store import StoredModel
 
 log = logging.getLogger(__name__)
 
 
-class HifiganConverter(PartsConverter[HifiganNetwork]):
+class HifiganConverter(UnitConverter[HifiganNetwork, HifiganFeatures]):
     @classmethod
     def from_stored(cls, stored: StoredModel, device: torch.device) -> "HifiganConverter":
         config = stored.config(HifiganConfig)
@@ -26,27 +26,18 @@ class HifiganConverter(PartsConverter[HifiganNetwork]):
             log.warning(f"{stored.folder}: its generator was trained without arousal")
         return cls.filled(HifiganNetwork(config), stored, device)
 
-    @torch.no_grad()
-    def split(self, speech: np.ndarray) -> tuple[Parts, torch.Tensor]:
-        """(time,) at 16 kHz -> its parts, and its embedded units (frames, width)."""
-        synthesizer = self.network.synthesizer
-        if synthesizer.aligner:
-            content = synthesizer.align(torch.cat([*self._units.frames(speech)])[None])
-        else:
-            content = synthesizer.embed(self._units(speech, self.network.codebook)[None])
-        return self.parts(speech, content.units[0]), content.embedded[0]
+    def extended(self, features: Features, speech: EncoderPass) -> HifiganFeatures:
+        if not self.network.synthesizer.aligner:
+            return HifiganFeatures(**vars(features))
+        content = self.network.synthesizer.align(
+            torch.cat([*self.encoders.units.frames(speech)])[None]
+        )
+        return HifiganFeatures(content.units[0], features.speaker, features.f0, content.embedded[0])
 
-    def renderer(self, phrase: Recording) -> Renderer:
-        parts, embedded = self.split(phrase.speech)
-        # Without an aligner, the units alone are kept: an hour's embeddings would be 90 MB.
-        return partial(self._render, parts, embedded if self.network.synthesizer.aligner else None)
-
-    @torch.no_grad()
-    def _render(
-        self, parts: Parts, embedded: torch.Tensor | None, phrase: Recording, request: Request
+    def render(
+        self, phrase: Recording, features: HifiganFeatures, target: PhraseTarget
     ) -> Rendered:
         network = self.network
-        embedded = network.synthesizer.units(parts.units) if embedded is None else embedded
-        same_length = request.keep_duration or not network.config.durations
-        hops = None if same_length else source_hops(network.prosody, parts, request)
-        return shaped_like(phrase, synthesise(network, parts, embedded, request), hops)
+        same_length = target.whole.keep_duration or not network.config.durations
+        hops = None if same_length else source_hops(network.prosody, features, target)
+        return shaped_like(phrase, synthesise(network, features, target), hops)

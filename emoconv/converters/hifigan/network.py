@@ -6,13 +6,13 @@ import torch
 from pydantic import Field, NonNegativeInt, PositiveInt
 from torch import nn
 
-from emoconv.converters.conditioning import centred_level, narrow_projection
 from emoconv.converters.hifigan.aligner import UnitAligner, pool_over_runs
 from emoconv.converters.hifigan.source_filter import SourceFilterGenerator, SourceFilterSettings
 from emoconv.converters.hifigan.upsampling import UpsamplingGenerator, UpsamplingSettings
-from emoconv.converters.parts import PartsConfig, PartsNetwork, PartsSettings
-from emoconv.converters.prosody import PitchShares
-from emoconv.settings import Settings
+from emoconv.converters.prosody.layers import centred_level, narrow_projection
+from emoconv.converters.prosody.network import PitchShares
+from emoconv.converters.unit_based import UnitModel, UnitModelConfig, UnitModelSettings
+from emoconv.util.settings import Settings
 
 
 class InputSizes(Settings):
@@ -23,7 +23,7 @@ class InputSizes(Settings):
     arousal: NonNegativeInt = 128
 
 
-class HifiganSettings(PartsSettings):
+class HifiganSettings(UnitModelSettings):
     inputs: InputSizes = InputSizes()
     generator: UpsamplingSettings | SourceFilterSettings = Field(discriminator="kind")
     durations: bool = True
@@ -35,7 +35,7 @@ class HifiganSettings(PartsSettings):
         return isinstance(self.generator, SourceFilterSettings)
 
 
-class HifiganConfig(HifiganSettings, PartsConfig):
+class HifiganConfig(HifiganSettings, UnitModelConfig):
     pass
 
 
@@ -96,7 +96,7 @@ class Synthesizer(nn.Module):
         return self.generator(torch.cat([embedded, *spread], dim=-1), **source)
 
 
-class HifiganNetwork(PartsNetwork):
+class HifiganNetwork(UnitModel):
     config: HifiganConfig
 
     def __init__(self, config: HifiganConfig) -> None:

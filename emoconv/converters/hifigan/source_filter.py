@@ -11,12 +11,11 @@ from pydantic import Field, PositiveInt
 from scipy.ndimage import maximum_filter1d
 from torch import nn
 
-from emoconv.audio.bands import band_shapes
 from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
 from emoconv.converters.convnext import ConvNext
-from emoconv.converters.resynthesis import HOPS_A_FRAME
-from emoconv.encoders.pitch import PITCH_HOP, USUAL_HZ
-from emoconv.settings import Settings
+from emoconv.dsp.bands import band_shapes
+from emoconv.dsp.f0 import F0_HOP, HOPS_A_FRAME, USUAL_HZ
+from emoconv.util.settings import Settings
 
 _FFT_SIZE = 512
 # A spectral loss prefers pulses to noise, as they vary less, and would make the voice buzz.
@@ -34,13 +33,13 @@ class SourceFilterSettings(Settings):
 
 
 def source_inputs(
-    log_pitch: np.ndarray, voiced: np.ndarray, random: np.random.Generator
+    log_f0: np.ndarray, voiced: np.ndarray, random: np.random.Generator
 ) -> dict[str, torch.Tensor]:
     """From log hertz and voicing every 10 ms, each (hops,), to `pitch` (frames, 4) and `source`
     (frames, 2, 320): a pulse train and noise, both with a flat spectrum and of unit power.
     """
-    places = np.arange(len(log_pitch) * PITCH_HOP) / PITCH_HOP
-    hertz = np.interp(places, np.arange(len(log_pitch)), np.exp(log_pitch))
+    places = np.arange(len(log_f0) * F0_HOP) / F0_HOP
+    hertz = np.interp(places, np.arange(len(log_f0)), np.exp(log_f0))
     half_phase = torch.from_numpy(np.pi * (np.cumsum(hertz / SPEECH_RATE) % 1 - 0.5)).float()
     harmonics = torch.from_numpy(_HIGHEST_HARMONIC_HZ // hertz).float()
     # The sum of the harmonics' cosines, in closed form.
@@ -49,7 +48,7 @@ def source_inputs(
     gate = np.interp(places, np.arange(len(voiced)), maximum_filter1d(voiced, 3))
     pulses *= torch.from_numpy(gate).float() / (2 * harmonics).sqrt()
     noise = torch.from_numpy(random.standard_normal(len(hertz), dtype=np.float32))
-    pitch = np.stack([2 * (log_pitch - np.log(USUAL_HZ)), voiced - 0.5], axis=1)
+    pitch = np.stack([2 * (log_f0 - np.log(USUAL_HZ)), voiced - 0.5], axis=1)
     return {
         "pitch": torch.from_numpy(pitch).float().reshape(-1, 2 * HOPS_A_FRAME),
         "source": torch.stack([each.view(-1, FRAME_SAMPLES) for each in (pulses, noise)], dim=1),
@@ -86,7 +85,7 @@ class SourceFilterGenerator(nn.Module):
         window = torch.hann_window(_FFT_SIZE, device=source.device)
         pulses, noise = (
             torch.stft(
-                each, _FFT_SIZE, PITCH_HOP, window=window, pad_mode="constant", return_complex=True
+                each, _FFT_SIZE, F0_HOP, window=window, pad_mode="constant", return_complex=True
             ).mT
             for each in source.unbind(1)
         )
@@ -94,9 +93,7 @@ class SourceFilterGenerator(nn.Module):
         magnitude, phase = (pulse_gains @ to_magnitude).exp(), pulse_gains @ to_phase
         response = torch.complex(magnitude * phase.cos(), magnitude * phase.sin())
         spectrum = pulses * response + noise * (noise_gains @ to_magnitude).exp()
-        return torch.istft(
-            spectrum.mT, _FFT_SIZE, PITCH_HOP, window=window, length=source.shape[-1]
-        )
+        return torch.istft(spectrum.mT, _FFT_SIZE, F0_HOP, window=window, length=source.shape[-1])
 
 
 def _minimum_phase(bands: int) -> torch.Tensor:

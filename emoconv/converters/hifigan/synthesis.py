@@ -1,34 +1,46 @@
-"""From a recording's parts to speech at another level: new durations, then the generator."""
+"""From a recording's features to speech at another level: new durations, then the generator."""
 
+from dataclasses import dataclass
 from functools import partial
 
 import torch
 
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS
+from emoconv.converters.features import Features
 from emoconv.converters.hifigan.network import HifiganNetwork
 from emoconv.converters.hifigan.source_filter import source_inputs
-from emoconv.converters.prosody import Parts
-from emoconv.converters.request import Request
-from emoconv.converters.resynthesis import HOPS_A_FRAME, frames_of, in_pieces, source_hops
-from emoconv.encoders.pitch import bridged_log_pitch
+from emoconv.converters.phrase_target import PhraseTarget
+from emoconv.converters.resynthesis import frames_of, in_pieces, source_hops
+from emoconv.dsp.f0 import HOPS_A_FRAME, bridged_log_f0
+
+
+@dataclass(frozen=True)
+class HifiganFeatures(Features):
+    # The aligner's (frames, width). Without one they follow from the units: an hour's are 90 MB.
+    embedded: torch.Tensor | None = None
 
 
 @torch.no_grad()
 def synthesise(
-    network: HifiganNetwork, parts: Parts, embedded: torch.Tensor, request: Request
+    network: HifiganNetwork, features: HifiganFeatures, target: PhraseTarget
 ) -> torch.Tensor:
-    """`embedded` is the (frames, width) of the units. Gives (time,) at 16 kHz."""
+    """(time,) at 16 kHz."""
     prosody, synthesizer = network.prosody, network.synthesizer
-    hops, source = source_hops(prosody, parts, request), {}
+    hops, source = source_hops(prosody, features, target), {}
     if prosody.pitch:
-        rise_for = partial(prosody.pitch_rise, parts, network.config.shares, request.source_arousal)
-        rise = request.blend(rise_for, lambda frames: frames * FRAME_SECONDS)
-        log_pitch, voiced = bridged_log_pitch(parts.pitch)
-        log_pitch = log_pitch[hops] + rise[hops // HOPS_A_FRAME]
-        source = source_inputs(log_pitch, voiced[hops], request.random())
-    embedded, speaker = embedded[frames_of(hops)], prosody.standard_speaker(parts.speaker)
+        rise_for = partial(
+            prosody.pitch_rise, features, network.config.shares, target.source_arousal
+        )
+        rise = target.blend(rise_for, lambda frames: frames * FRAME_SECONDS)
+        log_f0, voiced = bridged_log_f0(features.f0)
+        log_f0 = log_f0[hops] + rise[hops // HOPS_A_FRAME]
+        source = source_inputs(log_f0, voiced[hops], target.random())
+    embedded = features.embedded
+    if embedded is None:
+        embedded = synthesizer.units(features.units.to(prosody.device))
+    embedded, speaker = embedded[frames_of(hops)], prosody.standard_speaker(features.speaker)
     levels = torch.tensor(
-        request.targets(frames_of(hops) * FRAME_SECONDS), dtype=torch.float32, device=prosody.device
+        target.levels(frames_of(hops) * FRAME_SECONDS), dtype=torch.float32, device=prosody.device
     )
 
     def piece(span: slice) -> torch.Tensor:

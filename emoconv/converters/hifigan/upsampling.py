@@ -14,7 +14,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from emoconv.audio.recording import FRAME_SAMPLES
-from emoconv.settings import Settings
+from emoconv.util.settings import Settings
 
 SLOPE = 0.1
 _OUTER_KERNEL = 7

@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from emoconv.converters.diffusion.network import DiffusionSettings
-from emoconv.training.segments import SegmentRecipe
+from emoconv.training.prosody.recipe import SegmentRecipe
 
 # What the mel loss compares with the real mel: the estimate of it, or of the noisy state's mean.
 MelLoss = Literal["tweedie", "state", "none"]

@@ -6,42 +6,30 @@ import numpy as np
 import torch
 from torch.nn import functional as F
 
-from emoconv.audio.mel import log_mel
 from emoconv.converters.diffusion import process
 from emoconv.converters.diffusion.network import DiffusionNetwork
 from emoconv.converters.diffusion.sampling import sample_mels
 from emoconv.converters.diffusion.targets import target_at
 from emoconv.converters.diffusion.vocoders import griffin_lim
-from emoconv.corpora.manifest import Clip
-from emoconv.scale import HIGHEST, LOWEST
+from emoconv.emotion.scale import HIGHEST, LOWEST
+from emoconv.training.diffusion.dataset import DiffusionDataset
 from emoconv.training.diffusion.recipe import DiffusionRecipe, MelLoss
-from emoconv.training.parts import CachedParts
-from emoconv.training.run import Run
-from emoconv.training.segments import SegmentTask
-from emoconv.training.task import Batch, Scores, Terms
-
-_EARLIEST_TIME = 1e-3
+from emoconv.training.engine.task import Batch, Scores, Task, Terms
+from emoconv.training.prosody.task import ProsodyTask
 
 
-class DiffusionTask(SegmentTask):
+class DiffusionTask(Task):
+    dataset: DiffusionDataset
+
     def __init__(
-        self, network: DiffusionNetwork, recipe: DiffusionRecipe, parts: CachedParts, run: Run
+        self, network: DiffusionNetwork, recipe: DiffusionRecipe, dataset: DiffusionDataset
     ) -> None:
-        super().__init__(network.prosody, recipe, parts, run)
+        super().__init__()
+        self.prosody = ProsodyTask(network.prosody, dataset)
+        self.dataset, self.features = dataset, dataset.features
         self.prior, self.score, self.recipe = network.prior, network.score, recipe
         self.mel, self.targets = network.config.mel, network.targets
         self.sample = partial(sample_mels, network)
-
-    def example(self, clip: Clip, kept: np.ndarray, random: np.random.Generator) -> Batch:
-        """Its time and noise are drawn here, so that every validation meets the same."""
-        mels = log_mel(self.parts.speech(clip, kept)[None], self.mel)[0]
-        return {
-            "mels": mels,
-            "emotion": self.parts.emotion(clip),
-            "told": torch.tensor(random.random() >= self.recipe.model.emotion_dropout),
-            "time": torch.tensor(random.uniform(_EARLIEST_TIME, 1)),
-            "noise": torch.from_numpy(random.standard_normal(mels.shape, dtype=np.float32)),
-        }
 
     def forward(self, batch: Batch) -> Terms:
         learned = self.prior(batch["units"])
@@ -49,7 +37,7 @@ class DiffusionTask(SegmentTask):
         clean = batch["mels"] - prior
         noisy = process.diffuse(clean, time, noise)
         speaker = self.prosody.network.standard_speaker(batch["speaker"])
-        condition = self.score.condition(speaker, batch["emotion"], batch["told"])
+        condition = self.score.condition(speaker, batch["emotion"], batch["conditional"])
         score = self.score(noisy, prior, batch["time"], condition)
         return (
             {"prior": F.mse_loss(learned, batch["mels"])}
@@ -57,16 +45,19 @@ class DiffusionTask(SegmentTask):
             | self.prosody(batch)
         )
 
-    def validate(self) -> Scores:
-        scores = super().validate()
+    def validate(self, batch_size: int) -> Scores:
+        scores = self.mean_terms(batch_size)
         return {"loss": scores["score"] + scores.get("mel", 0)} | scores if scores else {}
 
     def audio_samples(self) -> dict[str, torch.Tensor]:
         samples, ends = {}, [target_at(self.targets, level) for level in (LOWEST, HIGHEST)]
-        for number, clip in enumerate(self.sample_clips, start=1):
-            parts, emotions = self.parts.whole(clip), torch.stack([self.parts.emotion(clip), *ends])
-            mels = self.sample(parts.units, parts.speaker, emotions, np.random.default_rng(0))
-            samples[f"clip{number}/real"] = self.parts.speech(clip)
+        for number, clip in enumerate(self.dataset.sample_clips, start=1):
+            features, emotions = (
+                self.features.whole(clip),
+                torch.stack([self.features.emotion(clip), *ends]),
+            )
+            mels = self.sample(features.units, features.speaker, emotions, np.random.default_rng(0))
+            samples[f"clip{number}/real"] = self.features.speech(clip)
             for name, each in zip(("rebuilt", "calm", "excited"), mels, strict=True):
                 samples[f"clip{number}/{name}"] = griffin_lim(each, self.mel)
         return samples

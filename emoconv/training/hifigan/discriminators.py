@@ -9,8 +9,8 @@ from torch.nn import functional as F
 from torch.nn.utils.parametrizations import spectral_norm, weight_norm
 
 from emoconv.converters.hifigan.upsampling import SLOPE
+from emoconv.training.engine.task import Batch, Terms
 from emoconv.training.hifigan.recipe import DiscriminatorSettings
-from emoconv.training.task import Batch, Terms
 
 Layer = tuple[int, int, int, int]  # channels, kernel, stride, groups
 Activations = list[torch.Tensor]  # of each layer; the last are the verdicts
@@ -27,7 +27,7 @@ _SCALE_LAYERS = (
 )
 
 
-class Critic(nn.Module):
+class Discriminator(nn.Module):
     """Convolutions along time, on each of the `period` phases of a signal apart."""
 
     def __init__(
@@ -68,24 +68,26 @@ class Discriminators(nn.Module):
     def __init__(self, settings: DiscriminatorSettings) -> None:
         super().__init__()
         self.periods = nn.ModuleList(
-            Critic(period, _PERIOD_LAYERS, settings.narrowing) for period in settings.periods
+            Discriminator(period, _PERIOD_LAYERS, settings.narrowing) for period in settings.periods
         )
         self.scales = nn.ModuleList(
-            Critic(1, _SCALE_LAYERS, settings.narrowing, weight_norm if index else spectral_norm)
+            Discriminator(
+                1, _SCALE_LAYERS, settings.narrowing, weight_norm if index else spectral_norm
+            )
             for index in range(settings.scales)
         )
 
     def _listen(self, speech: torch.Tensor) -> list[Activations]:
-        heard = [critic(speech) for critic in self.periods]
-        for critic in self.scales:
-            heard.append(critic(speech))
+        outputs = [discriminator(speech) for discriminator in self.periods]
+        for discriminator in self.scales:
+            outputs.append(discriminator(speech))
             speech = F.avg_pool1d(speech, 4, 2, padding=2)
-        return heard
+        return outputs
 
     def forward(self, batch: Batch) -> Terms:
         """Their own loss, on `real` and `generated` speech, each (batch, time)."""
-        heard = self._listen(torch.cat([batch["real"], batch["generated"]]))
-        verdicts = [activations[-1].chunk(2) for activations in heard]
+        outputs = self._listen(torch.cat([batch["real"], batch["generated"]]))
+        verdicts = [activations[-1].chunk(2) for activations in outputs]
         errors = [(1 - real).square().mean() + fake.square().mean() for real, fake in verdicts]
         return {"discriminators": torch.stack(errors).sum()}
 
@@ -95,11 +97,11 @@ class Discriminators(nn.Module):
         """The adversarial and the feature-matching loss."""
         with torch.no_grad():
             wanted = self._listen(real)
-        heard = self._listen(generated)
-        verdicts = [(1 - activations[-1]).square().mean() for activations in heard]
+        outputs = self._listen(generated)
+        verdicts = [(1 - activations[-1]).square().mean() for activations in outputs]
         distances = [
             F.l1_loss(ours, theirs)
-            for pair in zip(heard, wanted, strict=True)
+            for pair in zip(outputs, wanted, strict=True)
             for ours, theirs in zip(*pair, strict=True)
         ]
         return torch.stack(verdicts).sum(), torch.stack(distances).sum()

@@ -3,8 +3,8 @@
 from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from emoconv.converters.hifigan.network import HifiganSettings
-from emoconv.settings import Settings
-from emoconv.training.segments import SegmentRecipe
+from emoconv.training.prosody.recipe import SegmentRecipe
+from emoconv.util.settings import Settings
 
 
 class LossWeights(Settings):

@@ -10,15 +10,17 @@ from torch.nn.utils import parametrize
 from torch.nn.utils.parametrizations import weight_norm
 
 from emoconv.converters.hifigan.network import HifiganConfig, HifiganNetwork
-from emoconv.training.durations import calibrate_length
+from emoconv.training.data.extraction import Extra, extract_features
+from emoconv.training.engine.checkpoints import LAST
+from emoconv.training.engine.loop import fit
+from emoconv.training.engine.run import Run, Trained
+from emoconv.training.engine.task import Adversary
+from emoconv.training.hifigan.dataset import HifiganDataset
 from emoconv.training.hifigan.discriminators import Discriminators
 from emoconv.training.hifigan.recipe import HifiganRecipe
 from emoconv.training.hifigan.task import HifiganTask
-from emoconv.training.loop import fit
-from emoconv.training.parts import CachedParts, Extra
-from emoconv.training.run import Run, Trained
-from emoconv.training.states import LAST
-from emoconv.training.task import Adversary
+from emoconv.training.initialising import found_settings, initialise
+from emoconv.training.prosody.length import calibrate_length
 
 
 def train_hifigan(recipe: HifiganRecipe, run: Run) -> Trained:
@@ -28,30 +30,37 @@ def train_hifigan(recipe: HifiganRecipe, run: Run) -> Trained:
         if recipe.warm_up and not (folder / LAST).exists():
             _warm_up(network, task, recipe, run)
         outcome = fit(
-            task, recipe.train, folder, run.accelerator, Adversary(discriminators, task.confront)
+            task,
+            recipe.train,
+            folder,
+            run.accelerator,
+            Adversary(discriminators, task.discriminator_batch),
         )
-    parts, level = (lambda clip: task.whole(clip)[0]), task.parts.level
-    outcome.scores.update(calibrate_length(network.prosody, run, parts, level))
+    outcome.scores.update(calibrate_length(network.prosody, run, task.whole, task.features.level))
     return Trained(network.config, network, run.train, {"adversarial": outcome})
 
 
 def set_up(recipe: HifiganRecipe, run: Run) -> tuple[HifiganNetwork, HifiganTask, Discriminators]:
     """Fill the cache, and make the untrained networks."""
     model = recipe.model
-    wanted: dict[Extra, bool] = {"speech": True, "pitch": model.uses_pitch, "frames": model.aligner}
-    parts = CachedParts(run, recipe, model, [extra for extra, needed in wanted.items() if needed])
+    wanted: dict[Extra, bool] = {"speech": True, "f0": model.uses_pitch, "frames": model.aligner}
+    extracted = extract_features(
+        run, recipe, model, [extra for extra, needed in wanted.items() if needed]
+    )
     torch.manual_seed(recipe.train.seed)
-    network = HifiganNetwork(HifiganConfig(**dict(model), **parts.found()))
-    parts.equip(network)
+    network = HifiganNetwork(HifiganConfig(**dict(model), **found_settings(extracted, run)))
+    initialise(network, extracted, run)
     discriminators = Discriminators(recipe.discriminators)
-    return network, HifiganTask(network, recipe, parts, run, discriminators), discriminators
+    dataset = HifiganDataset(recipe, extracted.features, run)
+    task = HifiganTask(network, recipe, dataset, extracted.encoders.recognizer, discriminators)
+    return network, task, discriminators
 
 
 def _warm_up(network: HifiganNetwork, task: HifiganTask, recipe: HifiganRecipe, run: Run) -> None:
     assert recipe.warm_up
     changes = recipe.warm_up.model_dump(exclude={"length"})
     changes["steps"] = math.ceil(recipe.warm_up.length * recipe.train.steps)
-    spectral = HifiganTask(network, recipe, task.parts, run)
+    spectral = HifiganTask(network, recipe, task.dataset, task.recognizer)
     fit(spectral, recipe.train.model_copy(update=changes), run.stage("warm-up"), run.accelerator)
     task.load_state_dict(spectral.state_dict())
 

@@ -5,51 +5,55 @@ import math
 import torch
 from torch.nn import functional as F
 
-from emoconv.scale import LEAST_LABEL_DEVIATION, SPAN
-from emoconv.training.losses import concordance, masked_mean
+from emoconv.emotion.scale import LEAST_LABEL_DEVIATION, SPAN
+from emoconv.training.engine.losses import concordance, masked_mean
 from emoconv.training.recognition.recipe import LossSettings
 
 
 def _cross_entropy(
-    mean: torch.Tensor, variance: torch.Tensor, heard: torch.Tensor, spread: torch.Tensor
+    mean: torch.Tensor, variance: torch.Tensor, prediction: torch.Tensor, spread: torch.Tensor
 ) -> torch.Tensor:
     """Of labels of any distribution with these moments, under the model's Gaussian."""
-    miss = variance + (mean - heard).square()
+    miss = variance + (mean - prediction).square()
     return math.log(2 * math.pi) / 2 + spread.log() + miss / (2 * spread.square())
 
 
 def gaussian_divergence(
-    mean: torch.Tensor, deviation: torch.Tensor, heard: torch.Tensor, spread: torch.Tensor
+    mean: torch.Tensor, deviation: torch.Tensor, prediction: torch.Tensor, spread: torch.Tensor
 ) -> torch.Tensor:
     """KL from the listeners' Gaussian to the model's, value by value."""
     deviation = deviation.clamp(min=LEAST_LABEL_DEVIATION)
     entropy = torch.distributions.Normal(mean, deviation).entropy()
-    return _cross_entropy(mean, deviation.square(), heard, spread) - entropy
+    return _cross_entropy(mean, deviation.square(), prediction, spread) - entropy
 
 
 def student_divergence(
     mean: torch.Tensor,
     deviation: torch.Tensor,
     raters: torch.Tensor,
-    heard: torch.Tensor,
+    prediction: torch.Tensor,
     spread: torch.Tensor,
 ) -> torch.Tensor:
     """The same from a t-distribution with a degree of freedom for each of three or more raters."""
     labels = torch.distributions.StudentT(raters, mean, deviation.clamp(min=LEAST_LABEL_DEVIATION))
-    return _cross_entropy(mean, labels.variance, heard, spread) - labels.entropy()
+    return _cross_entropy(mean, labels.variance, prediction, spread) - labels.entropy()
 
 
-def rating_loss(heard: torch.Tensor, mean: torch.Tensor, kind: str) -> torch.Tensor:
+def rating_loss(prediction: torch.Tensor, mean: torch.Tensor, kind: str) -> torch.Tensor:
     """(rows, heads) against (rows,)."""
     rated = mean.isfinite()
     if rated.sum() < 2:
-        return 0 * heard.sum()
-    heard, mean = heard[rated], mean[rated, None]
-    return 1 - concordance(heard, mean).mean() if kind == "ccc" else (heard - mean).square().mean()
+        return 0 * prediction.sum()
+    prediction, mean = prediction[rated], mean[rated, None]
+    return (
+        1 - concordance(prediction, mean).mean()
+        if kind == "ccc"
+        else (prediction - mean).square().mean()
+    )
 
 
 def deviation_loss(
-    heard: torch.Tensor, spread: torch.Tensor, labels: torch.Tensor, settings: LossSettings
+    prediction: torch.Tensor, spread: torch.Tensor, labels: torch.Tensor, settings: LossSettings
 ) -> torch.Tensor:
     """Two (rows, heads) against (rows, 3): the listeners' mean, deviation and number."""
     if settings.deviations == "ccc":
@@ -61,14 +65,14 @@ def deviation_loss(
         return 0 * spread.sum()
     mean, deviation, raters = labels[known, :, None].unbind(1)
     if settings.deviations == "student":
-        return student_divergence(mean, deviation, raters, heard[known], spread[known]).mean()
-    return gaussian_divergence(mean, deviation, heard[known], spread[known]).mean()
+        return student_divergence(mean, deviation, raters, prediction[known], spread[known]).mean()
+    return gaussian_divergence(mean, deviation, prediction[known], spread[known]).mean()
 
 
-def drawn_error(heard: torch.Tensor, spread: torch.Tensor, mean: torch.Tensor) -> torch.Tensor:
+def drawn_error(prediction: torch.Tensor, spread: torch.Tensor, mean: torch.Tensor) -> torch.Tensor:
     """The evidence bound's likelihood term: half a drawn network's squared error, on -1..1."""
-    rated = mean.isfinite()[:, None].expand_as(heard)
-    squared = (heard - mean.nan_to_num()[:, None]).square() + spread.square()
+    rated = mean.isfinite()[:, None].expand_as(prediction)
+    squared = (prediction - mean.nan_to_num()[:, None]).square() + spread.square()
     return masked_mean(squared, rated) / (SPAN / 2) ** 2 / 2
 
 

@@ -4,10 +4,11 @@ from typing import Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, model_validator
 
+from emoconv.emotion.names import Emotion
 from emoconv.recognition.config import RecognizerSettings
-from emoconv.settings import Settings
-from emoconv.training.augment import ROOM, Augmentation
-from emoconv.training.recipe import Recipe
+from emoconv.training.data.augment import ROOM, Augmentation
+from emoconv.training.engine.recipe import Recipe
+from emoconv.util.settings import Settings
 
 
 class LossSettings(Settings):
@@ -23,12 +24,16 @@ class LossSettings(Settings):
 class RecognizerRecipe(Recipe):
     model: RecognizerSettings
     loss: LossSettings = LossSettings()
-    categories: bool = True  # whether the clips' emotions are learned
+    # Whether the clips' emotions are learned: all, none, or those of this list.
+    categories: bool | tuple[Emotion, ...] = True
     category_weight: NonNegativeFloat = 0.2  # of their cross-entropy, and that of the classes
     clean_copy: bool = True  # whether the training clips are also seen as they were recorded
     augmented_copies: NonNegativeInt = 1
     augmentations: tuple[Augmentation, ...] = ROOM
     oversampling: float = Field(default=0.0, ge=0, le=1)  # 1 draws all categories alike
+    # The share of each batch that is unlabelled speech, heard from afar and taught as not
+    # emotional.
+    ordinary_share: float = Field(default=0.0, ge=0, lt=1)
     segment_seconds: float = Field(default=4.0, ge=0.2)  # of a longer clip, a random part
     learn_from_dev: bool = False  # once a design is chosen; nothing is then validated
     select_by: Literal["arousal", "all"] = "arousal"  # the development scores that pick a state
@@ -37,8 +42,8 @@ class RecognizerRecipe(Recipe):
     def _fits_together(self) -> Self:
         if not self.clean_copy and not self.augmented_copies:
             raise ValueError("without clean_copy, augmented_copies must be 1 or more")
-        if self.model.continuous and "speed" in self.augmentations:
-            raise ValueError("a change of speed would part continuous ratings from their sound")
+        if self.model.continuous and {"speed", "scrambling"} & set(self.augmentations):
+            raise ValueError("speed and scrambling would part continuous ratings from their sound")
         uncertainty, loss = self.model.uncertainty, self.loss.deviations
         if uncertainty != "bayesian" and (uncertainty == "none") != (loss == "none"):
             raise ValueError("model.uncertainty and loss.deviations need each other")

@@ -4,18 +4,19 @@ from collections.abc import Sequence
 
 import torch
 
-from emoconv.corpora.manifest import Clip
+from emoconv.corpora.manifest import Clip, subsample
+from emoconv.emotion.scale import DIMENSIONS
 from emoconv.encoders.pretrained import load_config
 from emoconv.errors import EmoconvError
 from emoconv.recognition.config import RecognizerConfig
 from emoconv.recognition.network import RecognizerNetwork, whole_mask
-from emoconv.scale import DIMENSIONS
-from emoconv.training.loop import fit
-from emoconv.training.recognition.inputs import CachedInputs
+from emoconv.training.engine.loop import fit
+from emoconv.training.engine.run import Run, Trained
+from emoconv.training.recognition.dataset import RecognizerDataset
+from emoconv.training.recognition.extraction import extract_inputs
 from emoconv.training.recognition.recipe import RecognizerRecipe
 from emoconv.training.recognition.task import RecognizerTask
-from emoconv.training.run import Run, Trained
-from emoconv.training.sampling import spread
+from emoconv.util.devices import placed
 
 _MOST_DEV_CLIPS = 2000
 _STATISTICS_CLIPS = 500
@@ -27,31 +28,37 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
         [clip for clip in own if clip.arousal is not None] for own in (run.train, run.dev)
     )
     train, dev = (
-        (train + dev, []) if recipe.learn_from_dev else (train, spread(dev, _MOST_DEV_CLIPS))
+        (train + dev, []) if recipe.learn_from_dev else (train, subsample(dev, _MOST_DEV_CLIPS))
     )
     _check_labels(recipe, train)
-    inputs = CachedInputs(recipe, train, dev, run.accelerator)
+    own = run.train + run.dev * recipe.learn_from_dev
+    ordinary = [
+        clip for clip in own if recipe.ordinary_share and not (clip.arousal or clip.emotion)
+    ]
+    if recipe.ordinary_share and not ordinary:
+        raise EmoconvError("ordinary_share: needs clips without labels, such as LibriSpeech's")
+    inputs = extract_inputs(recipe, run, train, dev, ordinary)
     sample = [
         inputs.copies[0][clip]["states"][None, :, :_STATISTICS_FRAMES]
-        for clip in spread(train, _STATISTICS_CLIPS)
+        for clip in subsample(train, _STATISTICS_CLIPS)
     ]
     config = RecognizerConfig(
         **dict(recipe.model),
         encoder_width=_width(recipe, sample[0]),
-        categories=tuple(
-            sorted({clip.emotion for clip in train if clip.emotion and recipe.categories})
-        ),
+        categories=_categories(recipe, train),
         dimensions=tuple(
             name
             for name, weight in zip(DIMENSIONS, recipe.loss.weights, strict=True)
             if weight and any(getattr(clip, name) for clip in train)
         ),
     )
-    network = RecognizerNetwork(config).to(run.accelerator.device)
+    network = placed(RecognizerNetwork(config), run.accelerator.device)
     _measure_frames(network, sample)
-    task = RecognizerTask(network, recipe, inputs, train, dev)
+    task = RecognizerTask(
+        network, recipe, RecognizerDataset(network, recipe, inputs, train, dev, ordinary)
+    )
     outcome = fit(task, recipe.train, run.stage("recognizer"), run.accelerator)
-    return Trained(config, network, train, {"recognizer": outcome})
+    return Trained(config, network, train + ordinary, {"recognizer": outcome})
 
 
 def _check_labels(recipe: RecognizerRecipe, train: Sequence[Clip]) -> None:
@@ -91,3 +98,12 @@ def _measure_frames(network: RecognizerNetwork, sample: Sequence[torch.Tensor]) 
     axes = (1, 2) if network.config.features == "waveform" else (1,)
     network.mean.copy_(frames.mean(axes, keepdim=True))
     network.deviation.copy_(frames.std(axes, keepdim=True) + 1e-3)
+
+
+def _categories(recipe: RecognizerRecipe, train: Sequence[Clip]) -> tuple[str, ...]:
+    present = {clip.emotion for clip in train if clip.emotion}
+    if isinstance(recipe.categories, bool):
+        return tuple(sorted(present)) if recipe.categories else ()
+    if lacking := set(recipe.categories) - present:
+        raise EmoconvError(f"categories: no training clip is labelled {min(lacking)}")
+    return tuple(sorted(set(recipe.categories)))

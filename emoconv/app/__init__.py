@@ -1,1 +1,0 @@
-"""The demo and the listening test, in the browser."""

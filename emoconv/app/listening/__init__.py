@@ -1,1 +1,0 @@
-"""A blind listening test: made from files, and served."""

@@ -1,0 +1,95 @@
+"""What a recording's target asks of one of its phrases."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from emoconv.audio.recording import FRAME_SECONDS
+from emoconv.emotion.scale import MIDDLE, clamp_level
+from emoconv.emotion.target import Controls, Target
+from emoconv.recognition.result import Recognition
+from emoconv.segmentation.segment import Segment
+
+NO_STEP = 0.05  # levels; far below what a recognizer or a listener can tell
+_ANCHOR_SPACING = 1.5  # levels
+
+
+class Reference(NamedTuple):
+    """What a converter takes from the recording that a target is `like`."""
+
+    arousal: float
+    embedding: torch.Tensor | None = None  # of its emotion, for a converter that uses one
+
+
+@dataclass(frozen=True)
+class PhraseTarget:
+    whole: Target  # whose `like` is a `Reference` by now
+    source_arousal: float
+    arousal: float  # with a curve, its mean
+    source_valence: float = MIDDLE
+    # From seconds in the phrase to levels, where the target moves within it.
+    curve: Callable[[np.ndarray], np.ndarray] | None = None
+
+    @classmethod
+    def of(
+        cls, target: Target, segment: Segment, present: Recognition, controls: Controls
+    ) -> "PhraseTarget":
+        """For the phrase in `segment`, which the recognizer rates as `present`."""
+        source, valence = clamp_level(present.arousal), present.valence or MIDDLE
+        if target.curve:
+            times, levels = np.array(target.curve).T
+
+            def curve(seconds: np.ndarray) -> np.ndarray:
+                return np.interp(segment.start + seconds, times, levels)
+
+            own = curve(np.arange(0, segment.seconds, FRAME_SECONDS))
+            moves = np.ptp(own) >= NO_STEP
+            return cls(target, source, float(own.mean()), valence, curve if moves else None)
+        shift = target.shift or 0
+        if target.emotion and target.shift is None:
+            shift = target.emotion_strength * (controls.emotions[target.emotion] - source)
+        level = target.like.arousal if target.like else target.arousal
+        return cls(target, source, level or clamp_level(source + shift), valence)
+
+    @property
+    def changes_emotion(self) -> bool:
+        """Beyond its arousal: by a valence, or by name."""
+        if self.whole.valence is not None:
+            return abs(self.whole.valence - self.source_valence) >= NO_STEP
+        return bool(self.whole.emotion_strength)
+
+    @property
+    def changes_arousal(self) -> bool:
+        return bool(self.curve) or abs(self.arousal - self.source_arousal) >= NO_STEP
+
+    @property
+    def asks_for_no_change(self) -> bool:
+        return not (self.changes_arousal or self.changes_emotion)
+
+    def random(self) -> np.random.Generator:
+        return np.random.default_rng(self.whole.seed % 2**64)
+
+    def levels(self, seconds: np.ndarray) -> np.ndarray:
+        return self.curve(seconds) if self.curve else np.full(len(seconds), self.arousal)
+
+    def blend(
+        self, predict: Callable[[float], np.ndarray], seconds: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """Follow the curve with a model that knows one level at a time.
+
+        `predict` gives (rows, ...) for a level, and `seconds` each row's time from its number.
+        """
+        middle = predict(self.arousal)
+        if not self.curve:
+            return middle
+        targets = self.curve(seconds(np.arange(len(middle))))
+        count = math.ceil(np.ptp(targets) / _ANCHOR_SPACING) + 1
+        anchors = np.linspace(targets.min(), targets.max(), count)
+        blended = np.zeros_like(middle)
+        for anchor, peak in zip(anchors.tolist(), np.eye(count), strict=True):
+            blended += (np.interp(targets, anchors, peak) * predict(anchor).T).T
+        return blended

@@ -1,0 +1,1 @@
+"""The predictors of timing and F0 that the converters share."""

@@ -1,0 +1,114 @@
+"""The predictors of timing and pitch that converters share, and the pitch that they ask for."""
+
+import numpy as np
+import torch
+from numpy.lib.stride_tricks import sliding_window_view
+from pydantic import Field
+from scipy.ndimage import gaussian_filter1d
+from torch import nn
+
+from emoconv.converters.features import Features
+from emoconv.converters.prosody.duration import DurationPredictor
+from emoconv.converters.prosody.layers import ConditionSizes
+from emoconv.converters.prosody.pitch import PitchPredictor
+from emoconv.dsp.f0 import HIGHEST_VOICE_HZ, LOWEST_HZ, log_f0_of_frames
+from emoconv.encoders.units import deduplicate
+from emoconv.util.settings import Settings
+
+_SMOOTHING_FRAMES = 4.0
+_SETTLING_FRAMES = 25
+_REGISTER_FRAMES = 60  # voiced ones to either side
+_FURTHEST_EXCURSION = 0.5  # log hertz; beyond it lie creak and the tracker's errors
+_RISE_LIMITS = np.log([0.55, 1.8])
+
+
+class PitchShares(Settings):
+    """How much of each predicted change is applied. All of it would cost the voice its identity."""
+
+    pitch: float = Field(default=0.6, ge=0, le=2)
+    pitch_range: float = Field(default=1.0, ge=0, le=2)
+
+
+class ProsodyNetwork(nn.Module):
+    speaker_mean: torch.Tensor
+    speaker_deviation: torch.Tensor
+
+    def __init__(
+        self,
+        clusters: int,
+        speaker_width: int,
+        sizes: ConditionSizes,
+        durations: bool = True,
+        pitch: bool = True,
+    ) -> None:
+        super().__init__()
+        self.durations = DurationPredictor(clusters, speaker_width, sizes) if durations else None
+        self.pitch = PitchPredictor(clusters, speaker_width, sizes) if pitch else None
+        self.register_buffer("speaker_mean", torch.zeros(speaker_width))
+        self.register_buffer("speaker_deviation", torch.ones(()))
+
+    @property
+    def device(self) -> torch.device:
+        return self.speaker_mean.device
+
+    def standard_speaker(self, embedding: torch.Tensor) -> torch.Tensor:
+        """(..., speaker width), as the predictors take it."""
+        return (embedding.to(self.device) - self.speaker_mean) / self.speaker_deviation
+
+    @torch.no_grad()
+    def log_durations(self, features: Features, *levels: float) -> torch.Tensor:
+        """(levels, de-duplicated units) on the CPU, before `length_scale`."""
+        assert self.durations
+        distinct, _ = deduplicate(features.units)
+        return self.durations(*self._inputs(distinct, features.speaker, levels)).mean.cpu()
+
+    @torch.no_grad()
+    def pitch_rise(
+        self, features: Features, shares: PitchShares, source: float, target: float
+    ) -> np.ndarray:
+        """(frames,) log hertz to add to the recording's own pitch."""
+        assert self.pitch
+        predicted = self.pitch(*self._inputs(features.units, features.speaker, (source, target)))
+        rise = predicted.contour.diff(dim=0)[0].cpu().double().numpy()
+        widening = np.expm1(shares.pitch_range * float(predicted.log_spread.diff()))
+        log_f0, voiced = log_f0_of_frames(features.f0, len(features.units))
+        excursion = log_f0 - _register(log_f0, voiced)
+        excursion = excursion.clip(-_FURTHEST_EXCURSION, _FURTHEST_EXCURSION)
+        rise = _settled_at_cuts(shares.pitch * rise + widening * excursion, voiced)
+        rise = np.maximum(rise, np.minimum(np.log(LOWEST_HZ) - log_f0, 0))
+        rise = np.minimum(rise, np.maximum(np.log(HIGHEST_VOICE_HZ) - log_f0, 0))
+        return _voiced_mean(rise, voiced, _SMOOTHING_FRAMES).clip(*_RISE_LIMITS)
+
+    def _inputs(
+        self, units: torch.Tensor, speaker: torch.Tensor, levels: tuple[float, ...]
+    ) -> tuple[torch.Tensor, torch.Tensor, torch.Tensor]:
+        return (
+            units.to(self.device).expand(len(levels), -1),
+            self.standard_speaker(speaker).expand(len(levels), -1),
+            torch.tensor(levels, dtype=torch.float32, device=self.device),
+        )
+
+
+def _register(log_f0: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """What the range widens round: a running median, so that turn-takers each keep their own."""
+    if not len(places := np.flatnonzero(voiced)):
+        return log_f0
+    padded = np.pad(log_f0[places], _REGISTER_FRAMES, mode="symmetric")
+    medians = np.median(sliding_window_view(padded, 2 * _REGISTER_FRAMES + 1), axis=1)
+    return np.interp(np.arange(len(log_f0)), places, medians)
+
+
+def _settled_at_cuts(rise: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """A phrase that is cut in mid-voice meets its neighbour at its mean rise, without a jump."""
+    cuts = [end for end, own in ((0, voiced[:3]), (len(rise) - 1, voiced[-3:])) if own.all()]
+    if not cuts:
+        return rise
+    distance = np.abs(np.arange(len(rise))[:, None] - cuts).min(axis=1)
+    mean = rise[voiced].mean()
+    return mean + (rise - mean) * np.minimum(distance / _SETTLING_FRAMES, 1)
+
+
+def _voiced_mean(values: np.ndarray, voiced: np.ndarray, frames: float) -> np.ndarray:
+    """A running Gaussian mean in which unvoiced frames hardly count."""
+    weights = voiced + 1e-4
+    return gaussian_filter1d(values * weights, frames) / gaussian_filter1d(weights, frames)

@@ -1,0 +1,71 @@
+"""The spectral envelope after WORLD's CheapTrick (Morise, 2015), and its mel cepstrum."""
+
+from functools import cache
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from scipy import fft
+
+from emoconv.audio.recording import SPEECH_RATE
+from emoconv.dsp.f0 import F0_HOP
+
+ENVELOPE_FFT = 1024
+ORDER = 24
+DECIBELS_A_CEPSTRAL_UNIT = 10 / np.log(10) * np.sqrt(2)  # as mel-cepstral distortion is defined
+
+_WARPING = 0.42  # makes the frequency axis a mel scale at 16 kHz
+_UNVOICED_HZ = 500.0
+_RECOVERY = -0.15  # of the peaks that smoothing has lowered
+
+
+def log_envelope(speech: np.ndarray, f0: np.ndarray) -> np.ndarray:
+    """(time,) at 16 kHz and its track -> (hops, bins) natural log power, free of the harmonics."""
+    half = ENVELOPE_FFT // 2
+    frames = sliding_window_view(np.pad(speech.astype(np.float32), half, "edge"), ENVELOPE_FFT)[
+        ::F0_HOP
+    ][: len(f0)]
+    f0 = np.where(f0 > 0, f0, _UNVOICED_HZ)[:, None].astype(np.float32)
+    periods = np.arange(-half, half, dtype=np.float32) * f0 / SPEECH_RATE
+    window = 0.5 + 0.5 * np.cos(np.pi * np.clip(periods / 1.5, -1, 1))
+    window /= np.linalg.norm(window, axis=1, keepdims=True)
+    mean = (frames * window).sum(1, keepdims=True) / window.sum(1, keepdims=True)
+    power = np.abs(fft.rfft((frames - mean) * window)).astype(np.float64) ** 2
+    bins, spacing = np.arange(half + 1), f0 * ENVELOPE_FFT / SPEECH_RATE
+    power += _between(power, (spacing - bins).clip(0)) * (
+        bins < spacing + 1
+    )  # no harmonic lies below
+    mirrored = np.pad(power, ((0, 0), (half // 4, half // 4)), "reflect").cumsum(1)
+    upper, lower = (
+        _between(mirrored, half // 4 + bins - 0.5 + side * spacing / 3) for side in (1, -1)
+    )
+    smooth = np.log(np.maximum((upper - lower) / (2 * spacing / 3), 1e-14)).astype(np.float32)
+    cycles = (bins * f0 / SPEECH_RATE).astype(np.float32)
+    lifter = np.sinc(cycles) * (1 - 2 * _RECOVERY + 2 * _RECOVERY * np.cos(2 * np.pi * cycles))
+    return fft.idct(fft.dct(smooth, 1) * lifter, 1)
+
+
+def _between(values: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Each row at its own fractional places."""
+    below = places.astype(int)
+    first, second = (np.take_along_axis(values, below + step, axis=1) for step in (0, 1))
+    return first + (second - first) * (places - below)
+
+
+def mel_cepstrum(envelope: np.ndarray) -> np.ndarray:
+    """`log_envelope` -> (hops, 25), as SPTK's `sp2mc`. The first is the loudness."""
+    return envelope @ _cosines()[0]
+
+
+def envelope_of(cepstrum: np.ndarray) -> np.ndarray:
+    """The other way, as smooth as 25 numbers leave it."""
+    return cepstrum @ _cosines()[1]
+
+
+@cache
+def _cosines() -> tuple[np.ndarray, np.ndarray]:
+    angles = np.linspace(0, np.pi, ENVELOPE_FFT // 2 + 1)
+    warped = angles + 2 * np.arctan(_WARPING * np.sin(angles) / (1 - _WARPING * np.cos(angles)))
+    cosines = np.cos(np.outer(warped, np.arange(ORDER + 1)))
+    widths = np.gradient(warped) * np.r_[0.5, np.ones(len(angles) - 2), 0.5] / np.pi
+    analysis = cosines * widths[:, None] * np.r_[0.5, np.ones(ORDER)]
+    return analysis.astype(np.float32), 2 * cosines.T.astype(np.float32)

@@ -1,0 +1,62 @@
+"""Syllables and the shape of the melody. Speech is (time,) at 16 kHz, and `f0` is its track."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage, signal
+
+from emoconv.audio.recording import SPEECH_RATE
+from emoconv.dsp.f0 import F0_HOP, HOP_SECONDS
+
+_VOWEL_BAND = signal.butter(2, (300, 2500), "bandpass", fs=SPEECH_RATE, output="sos")
+_SMOOTHING_SAMPLES = 800
+_LEAST_DIP_DB = 2.0
+_SPEECH_RANGE_DB = 25.0
+_ENDING_HOPS, _BEFORE_HOPS = 10, 30
+_LARGEST_STEP = 3.0  # semitones in a hop; more is the tracker's slip
+
+
+class Syllables(NamedTuple):
+    nuclei: np.ndarray  # their hops
+    spoken: range  # the hops from the first voiced sound to the last
+
+
+def vowel_decibels(speech: np.ndarray) -> np.ndarray:
+    """(hops,): the smoothed power where vowels have theirs."""
+    power = ndimage.uniform_filter1d(signal.sosfilt(_VOWEL_BAND, speech) ** 2, _SMOOTHING_SAMPLES)
+    return 10 * np.log10(np.maximum(power[::F0_HOP], 1e-14))
+
+
+def find_syllables(speech: np.ndarray, f0: np.ndarray) -> Syllables:
+    """Voiced peaks of intensity, after de Jong and Wempe (2009)."""
+    decibels = vowel_decibels(speech)
+    audible = decibels > np.quantile(decibels, 0.99) - _SPEECH_RANGE_DB
+    if not len(spoken := np.flatnonzero((f0[: len(decibels)] > 0) & audible)):
+        return Syllables(spoken, range(0))
+    peaks = signal.find_peaks(decibels, prominence=_LEAST_DIP_DB, distance=8)[0]
+    return Syllables(peaks[np.isin(peaks, spoken)], range(spoken[0], spoken[-1] + 1))
+
+
+def semitones(hertz: np.ndarray) -> np.ndarray:
+    """Above 100 Hz."""
+    return 12 * np.log2(hertz / 100)
+
+
+def f0_range(f0: np.ndarray) -> float:
+    """Semitones from the 10th to the 90th percentile."""
+    return float(np.ptp(semitones(np.quantile(f0[f0 > 0], [0.1, 0.9]))))
+
+
+def f0_movement(f0: np.ndarray) -> float | None:
+    """The median absolute slope, in semitones a second."""
+    steps = np.abs(np.diff(semitones(np.where(f0 > 0, f0, np.nan))))
+    steps = steps[steps < _LARGEST_STEP]
+    return float(np.median(steps)) / HOP_SECONDS if len(steps) else None
+
+
+def f0_ending(f0: np.ndarray) -> float | None:
+    """Semitones by which the last 0.1 s of voice lie above the 0.3 s before them."""
+    voiced = semitones(f0[f0 > 0])[-_ENDING_HOPS - _BEFORE_HOPS :]
+    if len(voiced) < 2 * _ENDING_HOPS:
+        return None
+    return float(np.median(voiced[-_ENDING_HOPS:]) - np.median(voiced[:-_ENDING_HOPS]))

@@ -1,0 +1,1 @@
+"""The rating scale, the emotions' names, and the target of a conversion."""

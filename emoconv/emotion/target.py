@@ -1,0 +1,97 @@
+"""What a recording is to become, and which targets a model can take."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from emoconv.emotion.curve import check_curve
+from emoconv.emotion.names import adjective, emotion_name
+from emoconv.emotion.scale import HIGHEST, LOWEST, check_level
+from emoconv.errors import EmoconvError
+
+
+@dataclass(frozen=True)
+class Target:
+    """One of `arousal`, `shift`, `like` and `curve`, an `emotion` or a `valence`, or one of each.
+
+    Attributes:
+        arousal: The level for every phrase, from 1 (calm) to 7 (excited).
+        shift: Levels up or down from each phrase's own, as far as the scale goes.
+        like: A recording to match, as a path or as samples at the source's rate.
+        curve: The level over time, as (seconds, level) points or text like `0:2,3.5:6`.
+        emotion: A name such as `angry`, in any usual spelling. Alone, it brings its usual level.
+        strength: Of the emotion, from 0 (no change) to 1, the default.
+        valence: From 1 (negative) to 7 (positive). It does not go with an emotion.
+        keep_duration: Whether the timing and the number of samples stay as they are.
+        seed: Picks the noise of converters that draw at random.
+
+    Raises:
+        EmoconvError: A value is outside its scale, or the fields do not go together.
+
+    >>> Target(emotion="Sad").emotion
+    'sadness'
+    """
+
+    arousal: float | None = None
+    shift: float | None = None
+    like: Any = None
+    curve: str | Iterable[tuple[float, float]] | None = None
+    emotion: str | None = None
+    strength: float | None = None
+    valence: float | None = None
+    keep_duration: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        choices = self.arousal, self.shift, self.like, self.curve
+        given = sum(each is not None for each in choices)
+        if given > 1 or (not given and self.valence is self.emotion is None):
+            raise EmoconvError(
+                "give exactly one of arousal, shift, like and curve, or an emotion or a valence"
+            )
+        if self.shift is not None and not math.isfinite(self.shift):
+            raise EmoconvError(f"a shift of {self.shift} is not a number of levels")
+        if self.valence is not None and not LOWEST <= self.valence <= HIGHEST:
+            raise EmoconvError(
+                f"valence {self.valence:g} is outside the scale of 1 (negative) to 7 (positive)"
+            )
+        if self.emotion is not None and self.valence is not None:
+            raise EmoconvError("an emotion has its own valence: give one or the other")
+        if self.strength is not None and self.emotion is None:
+            raise EmoconvError("a strength needs an emotion")
+        if self.strength is not None and not 0 <= self.strength <= 1:
+            raise EmoconvError(f"a strength of {self.strength:g} is outside 0 (no change) to 1")
+        for name, check in {
+            "arousal": check_level,
+            "curve": check_curve,
+            "emotion": emotion_name,
+        }.items():
+            if (value := getattr(self, name)) is not None:
+                object.__setattr__(self, name, check(value))  # type: ignore[operator]
+
+    @classmethod
+    def of(cls, target: "Target | float | None", fields: Mapping[str, Any]) -> "Target":
+        """From a public call's arguments: a `Target` or a level, and keywords."""
+        return replace(target, **fields) if isinstance(target, Target) else cls(target, **fields)
+
+    @property
+    def emotion_strength(self) -> float:
+        """0 without an emotion."""
+        return float(self.emotion is not None) if self.strength is None else self.strength
+
+
+class Controls(NamedTuple):
+    """What a converter has learned beside arousal."""
+
+    valence: bool = False
+    emotions: Mapping[str, float] = {}  # with the level of arousal that goes with each
+
+    def require(self, target: Target) -> None:
+        if target.valence is not None and not self.valence:
+            raise EmoconvError("this model has not learned to control valence")
+        if target.emotion is not None and target.emotion not in self.emotions:
+            known = ", ".join(map(adjective, self.emotions)) or "arousal"
+            raise EmoconvError(
+                f"this model has not learned {adjective(target.emotion)}, only {known}"
+            )

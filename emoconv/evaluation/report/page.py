@@ -1,0 +1,70 @@
+"""`report.html`: one file, with nothing to fetch."""
+
+import secrets
+from collections.abc import Mapping
+from typing import Any
+
+import jinja2
+
+from emoconv.evaluation.listeners import LISTENER_SCORES
+from emoconv.evaluation.report import tables
+from emoconv.evaluation.report.examples import EXCERPT_SECONDS, examples, worst_cases
+from emoconv.evaluation.report.figures import level_plot
+from emoconv.evaluation.scores import Row
+from emoconv.evaluation.statistics import RESAMPLES
+
+_TARGET = ("by_target_level", "level", "Target level")
+_SOURCE = ("by_source_level", "source_level", "Source level")
+_PLOTS = (
+    ("reached", _TARGET),
+    ("mse", _TARGET),
+    ("mse", _SOURCE),
+    ("length_ratio", _TARGET),
+    ("pitch_hz", _TARGET),
+    ("dnsmos_sig", _TARGET),
+    ("distill_mos", _TARGET),
+    ("speaker_cosine", _TARGET),
+)
+
+
+def render(template: str, context: Mapping[str, Any]) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("emoconv.evaluation.report"),
+        autoescape=True,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"number": tables.number, "interval": tables.interval}
+    # The page may run the script of its copy buttons, and no other.
+    return environment.get_template(f"{template}.html").render(context, nonce=secrets.token_hex(12))
+
+
+def render_page(summary: Mapping[str, Any], rows: Mapping[str, list[Row]]) -> str:
+    scores = {score.name: score for score in tables.measured_scores(summary)}
+    headline = tables.headline_table(summary, intervals=True)
+    context = {
+        **summary,
+        "scores": scores,
+        "lines": tables.lines(summary),
+        "markdown": tables.markdown(headline),
+        "latex": tables.latex(headline),
+        "resamples": RESAMPLES,
+    }
+    if summary["kind"] == "conversion":
+        evaluated = [system["name"] for system in summary["systems"] if not system["baseline"]]
+        context |= {
+            "plots": {
+                f"{scores[name].title} by {label.lower()}": level_plot(
+                    tables.lines(summary), grouping, column, name, (label, scores[name].title)
+                )
+                for name, (grouping, column, label) in _PLOTS
+                if name in scores and summary["subject"]["levels"]
+            },
+            "examples": {name: list(examples(rows[name])) for name in evaluated},
+            "worst": {name: list(worst_cases(rows[name])) for name in evaluated},
+            "listener_scores": LISTENER_SCORES,
+            "listener_latex": "listening" in summary
+            and tables.latex(tables.listener_table(summary["listening"], intervals=True)),
+            "excerpt_seconds": EXCERPT_SECONDS,
+        }
+    return render(summary["kind"], context)

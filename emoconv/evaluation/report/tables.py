@@ -1,0 +1,97 @@
+"""The table of scores as rows of text, and those as Markdown and LaTeX."""
+
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from emoconv.evaluation.listeners import LISTENER_SCORES
+from emoconv.evaluation.metrics import metric_class
+from emoconv.evaluation.recognition import recognizer_scores
+from emoconv.evaluation.scores import Score
+
+Table = list[list[str]]  # the header first
+
+_LATEX_ESCAPES = str.maketrans(
+    {char: f"\\{char}" for char in "&%$#_{}"}
+    | {"[": "{[}", "]": "{]}", "*": "{*}"}  # else read as options of the line break before them
+    | {
+        char: f"\\text{name}{{}}"
+        for char, name in zip(
+            "\\~^<>|",
+            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"),
+            strict=True,
+        )
+    }
+)
+
+
+def measured_scores(summary: Mapping[str, Any]) -> list[Score]:
+    recognizers = summary["kind"] == "recognition"
+    of_metrics = [score for name in summary["judges"] for score in metric_class(name).scores]
+    scores = recognizer_scores() if recognizers else of_metrics
+    return [
+        score
+        for score in scores
+        if any(each[score.name] is not None for each in summary["systems"])
+    ]
+
+
+def number(value: float | None, digits: int) -> str:
+    return "-" if value is None else f"{value:z.{digits}f}"
+
+
+def interval(bounds: Sequence[float] | None, digits: int) -> str:
+    return f"{number(bounds[0], digits)} to {number(bounds[1], digits)}" if bounds else ""
+
+
+def lines(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """The systems, and real speech where the data has some at the targets."""
+    return [*summary["systems"], *filter(None, [summary.get("real")])]
+
+
+def headline_table(summary: Mapping[str, Any], intervals: bool = False) -> Table:
+    """A system a row, as papers print it."""
+    measured = measured_scores(summary)
+    scores = [score for score in measured if score.headline] or measured
+    return [["System", *(score.title for score in scores), "Scored"]] + [
+        [
+            system["name"],
+            *(_cell(system, score, intervals) for score in scores),
+            f"{system['scored']} of {system['scored'] + system['failed']}",
+        ]
+        for system in lines(summary)
+    ]
+
+
+def _cell(system: Mapping[str, Any], score: Score, with_interval: bool) -> str:
+    bounds = with_interval and interval(system["intervals"][score.name], score.digits)
+    return number(system[score.name], score.digits) + (f" ({bounds})" if bounds else "")
+
+
+def listener_table(listening: Mapping[str, Any], intervals: bool = False) -> Table:
+    return [["Listeners on", *(score.title for score in LISTENER_SCORES), "Ratings"]] + [
+        [
+            system["name"],
+            *(_cell(system, score, intervals) for score in LISTENER_SCORES),
+            str(system["ratings"]),
+        ]
+        for system in listening["systems"]
+    ]
+
+
+def markdown(table: Table) -> str:
+    def escaped(cell: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|&~$])", r"\\\1", " ".join(cell.split()))
+
+    header, *body = ([*map(escaped, row)] for row in table)
+    rule = ["---", *["---:"] * (len(header) - 1)]
+    return "\n".join(f"| {' | '.join(row)} |" for row in [header, rule, *body])
+
+
+def latex(table: Table) -> str:
+    header, *body = (
+        " & ".join(" ".join(cell.split()).translate(_LATEX_ESCAPES) for cell in row) + r" \\"
+        for row in table
+    )
+    start = rf"\begin{{tabular}}{{l{'r' * (len(table[0]) - 1)}}}"
+    return "\n".join([start, r"\hline", header, r"\hline", *body, r"\hline", r"\end{tabular}"])

@@ -1,0 +1,1 @@
+"""A blind listening test: its design, its ratings and its server."""

@@ -1,1 +1,0 @@
-"""The models and measures that listen to one file at a time."""

@@ -1,1 +1,0 @@
-"""What listeners rated: stored, and scored."""

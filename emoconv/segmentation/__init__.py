@@ -1,0 +1,1 @@
+"""Where speech lies in a recording."""

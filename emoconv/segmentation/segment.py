@@ -1,0 +1,18 @@
+"""A stretch of a recording."""
+
+from typing import NamedTuple
+
+
+class Segment(NamedTuple):
+    start: float  # seconds
+    end: float
+    speaker: str | None = None
+    channel: int | None = None  # from 0; None is all of them
+
+    @property
+    def seconds(self) -> float:
+        return self.end - self.start
+
+    def samples(self, rate: int) -> tuple[int, int]:
+        """The numbers of its first sample and of the one after its last."""
+        return round(self.start * rate), round(self.end * rate)

@@ -1,7 +1,0 @@
-"""The base of every recipe section, model config and manifest line."""
-
-from pydantic import BaseModel, ConfigDict
-
-
-class Settings(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)

@@ -1,0 +1,1 @@
+"""Drawing, augmenting and caching training clips."""

@@ -1,0 +1,62 @@
+"""A converter's training features, read from the cache."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+import torch
+
+from emoconv.audio.recording import FRAME_SAMPLES
+from emoconv.converters.features import Features
+from emoconv.corpora.manifest import Clip
+from emoconv.emotion.scale import clamp_level
+from emoconv.training.data.cache import FeatureCache
+
+
+class CachedFeatures:
+    def __init__(self, caches: Mapping[str, FeatureCache], rated: Sequence[Clip]) -> None:
+        """`rated` are the clips that have a prediction."""
+        self._caches = caches
+        self._levels = {clip.key: float(self.prediction(clip)[0]) for clip in rated}
+
+    def _read(self, name: str, clip: Clip) -> torch.Tensor:
+        return self._caches[name][clip][name]
+
+    def units(self, clip: Clip) -> torch.Tensor:
+        return self._read("units", clip).long()
+
+    def speaker(self, clip: Clip) -> torch.Tensor:
+        return self._read("speaker", clip)
+
+    def f0(self, clip: Clip) -> np.ndarray:
+        return self._read("f0", clip).numpy()
+
+    def speech(self, clip: Clip, frames: np.ndarray | slice = slice(None)) -> torch.Tensor:
+        """(time,) at 16 kHz, at one power for all clips."""
+        return (
+            self._read("speech", clip)
+            .unfold(0, FRAME_SAMPLES, FRAME_SAMPLES)[frames]
+            .flatten()
+            .float()
+        )
+
+    def frames(self, clip: Clip) -> torch.Tensor:
+        """(frames, width) half floats: what the units are the clusters of."""
+        return self._read("frames", clip)
+
+    def emotion(self, clip: Clip) -> torch.Tensor:
+        return self._read("emotion", clip)
+
+    def whole(self, clip: Clip) -> Features:
+        f0 = self.f0(clip) if "f0" in self._caches else np.empty(0)
+        return Features(self.units(clip), self.speaker(clip), f0)
+
+    def prediction(self, clip: Clip) -> torch.Tensor:
+        """The recognizer's arousal and valence, then its probability of each category."""
+        return self._read("prediction", clip)
+
+    def predicted_level(self, clip: Clip) -> float:
+        return self._levels[clip.key]
+
+    def level(self, clip: Clip) -> float:
+        """Its label; a clip without one is model-labelled."""
+        return clip.arousal or clamp_level(self.predicted_level(clip))

@@ -1,0 +1,1 @@
+"""Recipes, runs and the one training loop."""

@@ -1,0 +1,181 @@
+"""The training loop that every model shares."""
+
+import logging
+import math
+from collections.abc import Iterator
+from contextlib import nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from accelerate.utils import send_to_device
+from torch.utils import data
+from torch.utils.tensorboard import SummaryWriter
+
+from emoconv.audio.recording import SPEECH_RATE
+from emoconv.errors import EmoconvError
+from emoconv.training.engine.checkpoints import BEST, LAST, read_checkpoint, write_checkpoint
+from emoconv.training.engine.optimizer import Optimizer
+from emoconv.training.engine.recipe import TrainSettings
+from emoconv.training.engine.task import Adversary, Batch, Dataset, Scores, Task
+from emoconv.util.progress import progress
+
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Outcome:
+    step: int
+    scores: Scores
+
+
+class _Batches(data.Dataset[list[Batch]]):
+    """A step's batches depend on the seed alone, so a resumed run matches an unbroken one."""
+
+    def __init__(self, dataset: Dataset, settings: TrainSettings, process: int) -> None:
+        self.dataset, self.settings = dataset, settings
+        self.places = range(process * settings.accumulation, (process + 1) * settings.accumulation)
+
+    def __getitem__(self, step: int) -> list[Batch]:
+        randoms = [np.random.default_rng([self.settings.seed, each, step]) for each in self.places]
+        return [self.dataset.draw_batch(random, self.settings.batch_size) for random in randoms]
+
+
+def fit(
+    task: Task,
+    settings: TrainSettings,
+    folder: Path,
+    accelerator: Accelerator,
+    adversary: Adversary | None = None,
+) -> Outcome:
+    """Train or resume in `folder`, and leave the best checkpoint's weights in `task`."""
+    trainer = _Trainer(task, adversary, settings, folder, accelerator)
+    trainer.resume()
+    if trainer.step < settings.steps:
+        trainer.train()
+    accelerator.wait_for_everyone()
+    accelerator.free_memory()  # else it would unscale a later stage's gradients twice
+    best = read_checkpoint(folder / BEST, task)
+    task.load_state_dict(best["weights"])
+    task.eval()
+    return Outcome(best["step"], best["scores"])
+
+
+class _Trainer:
+    def __init__(
+        self,
+        task: Task,
+        adversary: Adversary | None,
+        settings: TrainSettings,
+        folder: Path,
+        accelerator: Accelerator,
+    ) -> None:
+        self.task, self.adversary, self.settings = task, adversary, settings
+        self.folder, self.accelerator = folder, accelerator
+        self.optimizer = Optimizer(task, settings, accelerator)
+        self.discriminator = (
+            Optimizer(adversary.network, settings, accelerator) if adversary else None
+        )
+        self.step = 0
+        self.best_loss = math.inf
+
+    def resume(self) -> None:
+        if not (self.folder / LAST).exists():
+            return
+        checkpoint = read_checkpoint(self.folder / LAST, self.task)
+        self.optimizer.restore(checkpoint)
+        if self.discriminator:
+            self.discriminator.restore(checkpoint["adversary"])
+        if self.accelerator.scaler and checkpoint["scaler"]:
+            self.accelerator.scaler.load_state_dict(checkpoint["scaler"])
+        self.step, self.best_loss = checkpoint["step"], checkpoint["best_loss"]
+        if self.accelerator.is_main_process:
+            log.info(f"{self.folder.name}: resuming after step {self.step}")
+
+    def train(self) -> None:
+        main, steps = self.accelerator.is_main_process, self.settings.steps
+        bar = progress(
+            self._batches(), self.folder.name, initial=self.step, total=steps, disable=not main
+        )
+        with self._open_board() if main else nullcontext() as board:
+            for batches in bar:
+                self.step += 1
+                terms = self._step(send_to_device(batches, self.accelerator.device))
+                bar.set_postfix(loss=terms["loss"], refresh=False)
+                if board:
+                    self._record(board, "train", terms)
+                if self.step % self.settings.validate_every == 0 or self.step == steps:
+                    if board:
+                        self._save(self._validate(board))
+                    self.accelerator.wait_for_everyone()
+
+    def _open_board(self) -> SummaryWriter:
+        return SummaryWriter(str(self.folder / "tensorboard"), purge_step=self.step + 1)
+
+    def _record(self, board: SummaryWriter, group: str, scores: Scores) -> None:
+        for name, value in scores.items():
+            board.add_scalar(f"{group}/{name}", value, self.step)
+
+    def _batches(self) -> Iterator[list[Batch]]:
+        batches = _Batches(self.task.dataset, self.settings, self.accelerator.process_index)
+        steps = range(self.step + 1, self.settings.steps + 1)
+        return iter(
+            data.DataLoader(batches, None, sampler=steps, num_workers=self.settings.workers)
+        )
+
+    def _step(self, batches: list[Batch]) -> Scores:
+        seeds = np.random.SeedSequence(
+            [self.settings.seed, self.accelerator.process_index, self.step]
+        )
+        torch.manual_seed(int(seeds.generate_state(1)[0]))
+        terms = {}
+        if self.adversary and self.discriminator:
+            self.task.train()
+            with torch.no_grad(), self.accelerator.autocast():
+                judged = [self.adversary.discriminator_batch(batch) for batch in batches]
+            self.discriminator.network.requires_grad_(True)
+            terms = self.discriminator.step(judged, self.step)
+            self.discriminator.network.requires_grad_(False).eval()
+        terms |= self.optimizer.step(batches, self.step)
+        if not all(each.is_finite() for each in (self.optimizer, self.discriminator) if each):
+            raise self._diverged()
+        return terms
+
+    def _diverged(self) -> EmoconvError:
+        return EmoconvError(
+            f"{self.folder}: training diverged at step {self.step}; the checkpoints are "
+            "from before that. Try a lower train.learning_rate"
+        )
+
+    def _validate(self, board: SummaryWriter) -> Scores:
+        self.task.eval()
+        with torch.no_grad(), self.accelerator.autocast():
+            scores, samples = (
+                self.task.validate(self.settings.batch_size),
+                self.task.audio_samples(),
+            )
+        if not all(map(math.isfinite, scores.values())):
+            raise self._diverged()
+        self._record(board, "dev", scores)
+        for name, speech in samples.items():
+            board.add_audio(name, speech.float().clamp(-1, 1), self.step, SPEECH_RATE)
+        if scores:
+            summary = ", ".join(f"{name} {value:.4f}" for name, value in scores.items())
+            log.info(f"{self.folder.name}: step {self.step}, dev {summary}")
+        return scores
+
+    def _save(self, scores: Scores) -> None:
+        checkpoint = {"step": self.step, "scores": scores, "weights": self.task.state_dict()}
+        loss = scores.get("loss", math.inf)
+        if loss <= self.best_loss or not (self.folder / BEST).exists():
+            self.best_loss = min(self.best_loss, loss)
+            write_checkpoint(self.folder / BEST, checkpoint)
+        scaler = self.accelerator.scaler
+        resumable = self.optimizer.checkpoint() | {
+            "adversary": self.discriminator.checkpoint() if self.discriminator else None,
+            "scaler": scaler.state_dict() if scaler else None,
+            "best_loss": self.best_loss,
+        }
+        write_checkpoint(self.folder / LAST, checkpoint | resumable)

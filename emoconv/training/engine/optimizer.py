@@ -1,0 +1,74 @@
+"""A network with its optimizer, on every process: one step at a time."""
+
+import math
+from collections.abc import Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import torch
+from accelerate import Accelerator
+from torch import nn
+
+from emoconv.training.engine.recipe import TrainSettings
+from emoconv.training.engine.task import Batch, Scores
+from emoconv.util.devices import placed
+
+_WARM_UP_SHARE = 0.05
+
+
+def learning_rate(step: int, settings: TrainSettings) -> float:
+    """From the step alone, and so the same for any number of processes."""
+    if decay := settings.decay:
+        return settings.learning_rate * decay.factor ** ((step - 1) // decay.every)
+    warm = min(1.0, step / (_WARM_UP_SHARE * settings.steps))
+    return settings.learning_rate * warm * (1 + math.cos(math.pi * (step - 1) / settings.steps)) / 2
+
+
+class Optimizer:
+    def __init__(
+        self, network: nn.Module, settings: TrainSettings, accelerator: Accelerator
+    ) -> None:
+        self.network, self.settings, self.accelerator = network, settings, accelerator
+        optimizer = torch.optim.AdamW(
+            network.parameters(), betas=settings.betas, weight_decay=settings.weight_decay
+        )
+        self._wrapped, self._optimizer = accelerator.prepare(
+            placed(network, accelerator.device), optimizer
+        )
+
+    def step(self, batches: Sequence[Batch], step: int) -> Scores:
+        """One update from the mean gradient of the batches. Gives the mean terms and `loss`."""
+        self._wrapped.train()
+        totals: dict[str, torch.Tensor] = {}
+        for batch in batches:
+            last = batch is batches[-1]  # the processes share their gradients once a step
+            with nullcontext() if last else self.accelerator.no_sync(self._wrapped):
+                terms = self._wrapped(batch)
+                loss = sum(terms.values())
+                self.accelerator.backward(loss / len(batches))
+            for name, value in (terms | {"loss": loss}).items():
+                totals[name] = totals.get(name, 0) + value.detach()
+        if largest := self.settings.largest_gradient_norm:
+            self.accelerator.clip_grad_norm_(self.network.parameters(), largest)
+        for group in self._optimizer.param_groups:
+            group["lr"] = learning_rate(step, self.settings)
+        self._optimizer.step()
+        self._optimizer.zero_grad()
+        return {name: value.item() / len(batches) for name, value in totals.items()}
+
+    def is_finite(self) -> bool:
+        """Weights, not the loss: they are equal on all processes, which thus all stop together."""
+        largest = [weight.detach().abs().max() for weight in self.network.parameters()]
+        return bool(torch.stack(largest).isfinite().all())
+
+    def checkpoint(self) -> dict[str, Any]:
+        return {"weights": self.network.state_dict(), "optimizer": self._optimizer.state_dict()}
+
+    def restore(self, checkpoint: dict[str, Any]) -> None:
+        self.network.load_state_dict(checkpoint["weights"])
+        stored = checkpoint["optimizer"]
+        # A network that a migration has widened gathers its moments anew.
+        if len(stored["param_groups"][0]["params"]) == len([*self.network.parameters()]):
+            self._optimizer.load_state_dict(stored)
+        for group in self._optimizer.param_groups:  # a resumed run may change these
+            group.update(betas=self.settings.betas, weight_decay=self.settings.weight_decay)

@@ -1,0 +1,28 @@
+"""Segments of speech with what a generator rebuilds them from."""
+
+import numpy as np
+
+from emoconv.converters.hifigan.source_filter import source_inputs
+from emoconv.corpora.manifest import Clip
+from emoconv.dsp.f0 import HOPS_A_FRAME, bridged_log_f0
+from emoconv.training.data.features import CachedFeatures
+from emoconv.training.engine.run import Run
+from emoconv.training.engine.task import Batch
+from emoconv.training.hifigan.recipe import HifiganRecipe
+from emoconv.training.prosody.dataset import SegmentDataset
+
+
+class HifiganDataset(SegmentDataset):
+    def __init__(self, recipe: HifiganRecipe, features: CachedFeatures, run: Run) -> None:
+        super().__init__(recipe, features, run, recipe.model.uses_pitch)
+        self.has_frames = recipe.model.aligner
+
+    def example(self, clip: Clip, kept: np.ndarray, random: np.random.Generator) -> Batch:
+        example = {"speech": self.features.speech(clip, kept)}
+        if self.has_frames:
+            example["frames"] = self.features.frames(clip)[kept]
+        if self.has_f0:
+            log_f0, voiced = bridged_log_f0(self.features.f0(clip))
+            hops = (HOPS_A_FRAME * kept[:, None] + np.arange(HOPS_A_FRAME)).flatten()
+            example |= source_inputs(log_f0[hops], voiced[hops], random)
+        return example

@@ -1,0 +1,42 @@
+"""A converter's network before its first step."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+
+from emoconv.converters.unit_based import UnitModel
+from emoconv.corpora.manifest import Clip, subsample
+from emoconv.training.data.extraction import Extracted
+from emoconv.training.engine.run import Run
+
+_STATISTICS_CLIPS = 1000
+
+
+def found_settings(extracted: Extracted, run: Run) -> dict[str, Any]:
+    """The fields that make a `UnitModelConfig` of a recipe's settings."""
+    features, encoders, codebook = extracted
+    return {
+        "unit_width": codebook.shape[1],
+        "speaker_width": len(features.speaker(run.train[0])),
+        "recognizer": encoders.recognizer.config or encoders.recognizer.pretrained,
+    }
+
+
+def initialise(network: UnitModel, extracted: Extracted, run: Run) -> None:
+    """With the codebook, the recognizer and the statistics of the speaker embeddings."""
+    features, encoders, codebook = extracted
+    network.codebook.copy_(codebook)
+    if network.recognizer:
+        network.recognizer.load_state_dict(encoders.recognizer.network.state_dict())
+    prosody = network.prosody
+    set_statistics(prosody.speaker_mean, prosody.speaker_deviation, features.speaker, run)
+
+
+def set_statistics(
+    mean: torch.Tensor, deviation: torch.Tensor, embedding: Callable[[Clip], torch.Tensor], run: Run
+) -> None:
+    """To those of the training clips' embeddings."""
+    values = torch.stack([*map(embedding, subsample(run.train, _STATISTICS_CLIPS))])
+    mean.copy_(values.mean(0))
+    deviation.copy_((values - values.mean(0)).std() + 1e-6)

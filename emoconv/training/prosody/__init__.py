@@ -1,0 +1,1 @@
+"""Training the predictors of timing and F0."""

@@ -1,0 +1,72 @@
+"""What 0.3.0 (commit 4615b0b) wrote still opens. `expected.json` has what its models gave then."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+
+import emoconv
+from emoconv.listening.store import RatingStore
+from tests.helpers import EXAMPLE, RECIPES, ROOT
+
+STORED = ROOT / "tests" / "stored" / "0.3.0"
+EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["edit", "edit-plain", "hifigan", "diffusion"])
+def test_its_converters_give_the_same_sound(name):
+    samples = emoconv.load_converter(STORED / name).convert(EXAMPLE, 6).samples
+    assert len(samples) == pytest.approx(EXPECTED[name]["samples"], abs=2)
+    assert [each.std() for each in np.array_split(samples, 12)] == pytest.approx(
+        EXPECTED[name]["rms"], rel=0.02, abs=1e-3
+    )
+
+
+def test_its_recognizer_gives_the_same_rating():
+    rated = emoconv.load_recognizer(STORED / "recognizer").recognize(EXAMPLE)
+    assert rated.arousal == pytest.approx(EXPECTED["recognizer"], abs=1e-3)
+
+
+@pytest.fixture
+def folder(manifest, tmp_path, monkeypatch):
+    """Its files beside the clips that they were made from."""
+    shutil.copytree(manifest.parent, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.mark.parametrize(
+    ("name", "keys"),
+    [
+        ("edit", ["filter.content_weight=15"]),
+        ("edit-plain", ["model.filter.content=1", "model.tones=null", "filter.content_weight=0"]),
+    ],
+)
+def test_its_runs_resume(cli, folder, name, keys):
+    command = "train", RECIPES / "edit" / "tiny.yaml", "data.manifest=manifest.jsonl"
+    finished = cli(*command, "recognizer=recognizer", f"output={name}", *keys, "train.steps=5")
+    assert "filter: resuming after step 4" in finished.err and finished.status == 0, finished.err
+    assert emoconv.load_converter(folder / name).convert(EXAMPLE, 6).samples.std() > 0.01
+
+
+def test_its_ratings_and_report_open(cli, folder):
+    ratings = RatingStore(folder / "study").ratings()
+    assert [(each["naturalness"], each["arousal"]) for each in ratings] == [
+        (2, n) for n in range(1, 6)
+    ] * 2
+    (folder / "theirs").mkdir()
+    for level in (2, 4, 6):
+        shutil.copy(f"3_{level}.wav", f"theirs/3_{level}_a7.wav")
+    before = json.loads((folder / "report" / "summary.json").read_text())
+    options = "--converted", "theirs", "--levels", "7", "--metrics", "prosody", "--ratings", "study"
+    assert cli("evaluate", "manifest.jsonl", *options, "-o", "report").status == 0
+    after = json.loads((folder / "report" / "summary.json").read_text())
+    assert (
+        before.keys() <= after.keys() and before["systems"][0].keys() <= after["systems"][0].keys()
+    )
+    assert after["systems"][0]["pitch_hz"] == pytest.approx(
+        before["systems"][0]["pitch_hz"], rel=1e-3
+    )
+    assert after["listening"]["systems"][0]["naturalness"] == 2
