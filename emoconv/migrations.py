@@ -3,12 +3,10 @@
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from emoconv.emotion.names import emotion_name
-
 if TYPE_CHECKING:
     import torch
 
-    Weights = dict[str, torch.Tensor]
+    Tensors = dict[str, torch.Tensor]
 
 # What a key meant where an edit model of format version 1 lacks it.
 _EDIT_FILTER = {"dilations": [1, 2, 4, 1]}
@@ -17,16 +15,16 @@ _RENAMED_WEIGHTS = {"tone_filter.": "emotion_filter.", "filter.levels.": "filter
 _BANDS, _ENVELOPE_INPUTS = 20, 42
 
 
-def migrate_settings(kind: str, settings: Mapping[str, Any]) -> dict[str, Any]:
-    """A model's, from format version 1."""
+def migrate_settings(kind: str, settings: Mapping[str, Any]) -> tuple[str, dict[str, Any]]:
+    """A model's kind and settings, from format version 1."""
     if kind != "edit":
-        return dict(settings)
+        return kind, dict(settings)
     own = _EDIT_FILTER | settings["filter"]
     own.pop("context", None)
-    return {**_EDIT, **settings, "filter": own | {"content": own.get("content") or 1}}
+    return "band-edit", {**_EDIT, **settings, "filter": own | {"content": own.get("content") or 1}}
 
 
-def migrate_weights(weights: "Weights", wanted: "Weights") -> "Weights":
+def migrate_weights(weights: "Tensors", wanted: "Tensors") -> "Tensors":
     """From format version 1 to the keys and shapes of `wanted`, with the same outputs.
 
     A filter could lack its content and its context. It gets both, with weights of zero.
@@ -43,13 +41,3 @@ def migrate_weights(weights: "Weights", wanted: "Weights") -> "Weights":
             if name.startswith((f"{prefix}narrow.", f"{prefix}context.")):
                 weights.setdefault(name, stored.new_zeros(value.shape))
     return weights
-
-
-def migrate_record(fields: Mapping[str, Any]) -> dict[str, Any]:
-    """A run's flattened recipe, from format version 1."""
-    record = {key: value for key, value in fields.items() if key != "model.filter.context"}
-    if record["task"] == "edit":
-        record["model.filter.content"] = record.get("model.filter.content") or 1
-        if emotions := record.get("model.tones.emotions"):
-            record["model.tones.emotions"] = [*map(emotion_name, emotions)]
-    return record

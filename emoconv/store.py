@@ -23,6 +23,7 @@ CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 
 DEFAULT_CONVERTER = "edit"
 DEFAULT_RECOGNIZER = "emotion-whisper"
+SMALL_RECOGNIZER = "emotion-small"  # needs no download
 DEFAULT_STEERING = "arousal-whisper"  # what the bundled converters were trained with
 DEFAULT_JUDGE = "arousal-wav2vec2"
 
@@ -87,7 +88,7 @@ def open_model(name: str | os.PathLike[str]) -> StoredModel:
             raise EmoconvError(f"{name}: has format version {version}; upgrade emoconv to load it")
         kind, settings = config["kind"], config["model"]
         if version == 1:
-            settings = migrate_settings(kind, settings)
+            kind, settings = migrate_settings(kind, settings)
         return StoredModel(folder, kind, config["description"], settings, version)
     except (json.JSONDecodeError, KeyError, TypeError) as error:
         raise EmoconvError(f"{folder / CONFIG}: is damaged or not an emoconv model's") from error

@@ -10,7 +10,6 @@ from emoconv.converters.background import Background
 from emoconv.converters.conversion import Conversion
 from emoconv.converters.phrase_target import PhraseTarget, Reference
 from emoconv.dsp.splicing import Rendered, playable
-from emoconv.emotion.scale import clamp_level
 from emoconv.emotion.target import Controls, Target
 from emoconv.recognition.base import Recognizer
 from emoconv.recognition.result import Recognition
@@ -75,7 +74,7 @@ class Converter(ABC, Generic[PhraseFeatures]):
 
     def reference(self, recording: Recording) -> Reference:
         """A `like` that has been rated once, for any number of conversions."""
-        return Reference(clamp_level(self.recognizer.recognize(recording).arousal))
+        return Reference(self.recognizer.recognize(recording))
 
     @property
     def controls(self) -> Controls:

@@ -6,6 +6,7 @@ from typing import Any
 
 import torch
 
+from emoconv.converters.band_edit.converter import BandEditConverter
 from emoconv.converters.base import Converter
 from emoconv.converters.diffusion.converter import DiffusionConverter
 from emoconv.converters.edit.converter import EditConverter
@@ -16,6 +17,7 @@ from emoconv.util.devices import pick_device
 
 _KINDS: dict[str, Callable[[StoredModel, torch.device], Converter[Any]]] = {
     "edit": EditConverter.from_stored,
+    "band-edit": BandEditConverter.from_stored,
     "hifigan": HifiganConverter.from_stored,
     "diffusion": DiffusionConverter.from_stored,
 }

@@ -21,8 +21,12 @@ _ANCHOR_SPACING = 1.5  # levels
 class Reference(NamedTuple):
     """What a converter takes from the recording that a target is `like`."""
 
-    arousal: float
+    prediction: Recognition
     embedding: torch.Tensor | None = None  # of its emotion, for a converter that uses one
+
+    @property
+    def arousal(self) -> float:
+        return clamp_level(self.prediction.arousal)
 
 
 @dataclass(frozen=True)

@@ -1,30 +1,23 @@
-"""What all three converters store and do: they split speech into units, a speaker and F0."""
+"""What unit-based converters store and do: they split speech into units, a speaker and F0."""
 
 from abc import abstractmethod
-from typing import Generic, Self, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import torch
 from pydantic import PositiveInt
-from torch import nn
 
 from emoconv.audio.recording import Recording
-from emoconv.converters.base import Converter, PhraseFeatures
+from emoconv.converters.base import PhraseFeatures
 from emoconv.converters.features import Encoders, Features
 from emoconv.converters.prosody.layers import ConditionSizes
 from emoconv.converters.prosody.network import ProsodyNetwork
+from emoconv.converters.stored import ConverterConfig, ConverterNetwork, StoredConverter
 from emoconv.dsp.f0 import track_f0
 from emoconv.encoders.encoder_pass import EncoderPass
-from emoconv.encoders.pretrained import CheckpointName
 from emoconv.encoders.speaker import SpeakerEncoder, SpeakerSettings
 from emoconv.encoders.units import UnitEncoder, UnitSettings
-from emoconv.recognition.audeering import AudeeringRecognizer
-from emoconv.recognition.config import RecognizerConfig
-from emoconv.recognition.network import RecognizerNetwork
-from emoconv.recognition.recognizer import TrainedRecognizer
 from emoconv.recognition.result import Recognition
-from emoconv.store import StoredModel
-from emoconv.util.devices import placed
 from emoconv.util.settings import Settings
 
 
@@ -36,27 +29,21 @@ class UnitModelSettings(Settings):
     sizes: ConditionSizes = ConditionSizes()  # of the predictors
 
 
-class UnitModelConfig(UnitModelSettings):
+class UnitModelConfig(UnitModelSettings, ConverterConfig):
     """With what training found out."""
 
     unit_width: PositiveInt
     speaker_width: PositiveInt
-    recognizer: (
-        RecognizerConfig | CheckpointName
-    )  # a name is audEERING's checkpoint, too large to copy
 
 
-class UnitModel(nn.Module):
+class UnitModel(ConverterNetwork):
     codebook: torch.Tensor
     config: UnitModelConfig
 
     def __init__(self, config: UnitModelConfig, durations: bool = True, pitch: bool = True) -> None:
-        super().__init__()
-        self.config, clusters = config, config.units.clusters
+        super().__init__(config)
+        clusters = config.units.clusters
         self.register_buffer("codebook", torch.zeros(clusters, config.unit_width))
-        self.recognizer = (
-            None if isinstance(config.recognizer, str) else RecognizerNetwork(config.recognizer)
-        )
         self.prosody = ProsodyNetwork(
             clusters, config.speaker_width, config.sizes, durations, pitch
         )
@@ -65,24 +52,15 @@ class UnitModel(nn.Module):
 Network = TypeVar("Network", bound=UnitModel)
 
 
-class UnitConverter(Converter[PhraseFeatures], Generic[Network, PhraseFeatures]):
+class UnitConverter(StoredConverter[Network, PhraseFeatures]):
     def __init__(self, network: Network, device: torch.device) -> None:
-        self.network, self.device, config = placed(network, device), device, network.config
-        self.recognizer = (
-            TrainedRecognizer(network.recognizer, device)
-            if network.recognizer
-            else AudeeringRecognizer(str(config.recognizer), device)
-        )
+        super().__init__(network, device)
+        config = network.config
         self.encoders = Encoders(
             UnitEncoder(config.units, device),
             SpeakerEncoder(config.speaker, device),
             self.recognizer,
         )
-
-    @classmethod
-    def filled(cls, network: Network, stored: StoredModel, device: torch.device) -> Self:
-        stored.fill(network)
-        return cls(network, device)
 
     @property
     def encoder_names(self) -> set[str]:

@@ -8,7 +8,7 @@ from scipy import fft, linalg
 
 from emoconv.audio.recording import SPEECH_RATE, resample
 from emoconv.dsp.f0 import F0_HOP, HOP_SECONDS, track_f0
-from emoconv.dsp.intonation import f0_range, find_syllables, semitones
+from emoconv.dsp.intonation import f0_range, find_syllables, semitones, vowel_decibels
 
 _WINDOW_SECONDS = 0.05
 _FFT_SIZE = 2048
@@ -29,7 +29,7 @@ class Acoustics(NamedTuple):
 def measure_acoustics(speech: np.ndarray) -> Acoustics | None:
     """Of (time,) at 16 kHz, if it has a voice. The last three are medians over its vowels."""
     f0 = track_f0(speech)
-    nuclei, spoken = find_syllables(speech, f0)
+    nuclei, spoken = find_syllables(vowel_decibels(speech), f0)
     if not spoken:
         return None
     frames = _frames(speech, SPEECH_RATE, _WINDOW_SECONDS)[: len(f0)]

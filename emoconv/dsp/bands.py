@@ -62,7 +62,7 @@ def apply_band_gains(samples: torch.Tensor, rate: int, gains: torch.Tensor) -> t
     hop = next_fast_len(round(_HOP_SECONDS * rate), real=True)
     size = _HOPS_A_WINDOW * hop
     window = torch.hann_window(size, device=samples.device)
-    shapes = band_shapes(size, rate).to(samples.device)
+    shapes = band_shapes(size, rate, gains.shape[-1]).to(samples.device)
     blocks = []
     for start in range(0, samples.shape[-1], _BLOCK_HOPS * hop):
         first = max(start - size, 0)  # a window of context on each side makes the joins exact

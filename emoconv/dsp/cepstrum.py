@@ -18,12 +18,20 @@ _UNVOICED_HZ = 500.0
 _RECOVERY = -0.15  # of the peaks that smoothing has lowered
 
 
-def log_envelope(speech: np.ndarray, f0: np.ndarray) -> np.ndarray:
-    """(time,) at 16 kHz and its track -> (hops, bins) natural log power, free of the harmonics."""
+def log_envelope(speech: np.ndarray, f0: np.ndarray, hop: int = F0_HOP) -> np.ndarray:
+    """(time,) at 16 kHz and its F0 at each `hop` -> (hops, bins) natural log power, free of the
+    harmonics.
+    """
     half = ENVELOPE_FFT // 2
     frames = sliding_window_view(np.pad(speech.astype(np.float32), half, "edge"), ENVELOPE_FFT)[
-        ::F0_HOP
+        ::hop
     ][: len(f0)]
+    return envelope_of_windows(frames, f0)
+
+
+def envelope_of_windows(frames: np.ndarray, f0: np.ndarray) -> np.ndarray:
+    """The same from (hops, 1024) samples. It reads one and a half periods to either side."""
+    half = ENVELOPE_FFT // 2
     f0 = np.where(f0 > 0, f0, _UNVOICED_HZ)[:, None].astype(np.float32)
     periods = np.arange(-half, half, dtype=np.float32) * f0 / SPEECH_RATE
     window = 0.5 + 0.5 * np.cos(np.pi * np.clip(periods / 1.5, -1, 1))
@@ -53,19 +61,14 @@ def _between(values: np.ndarray, places: np.ndarray) -> np.ndarray:
 
 def mel_cepstrum(envelope: np.ndarray) -> np.ndarray:
     """`log_envelope` -> (hops, 25), as SPTK's `sp2mc`. The first is the loudness."""
-    return envelope @ _cosines()[0]
-
-
-def envelope_of(cepstrum: np.ndarray) -> np.ndarray:
-    """The other way, as smooth as 25 numbers leave it."""
-    return cepstrum @ _cosines()[1]
+    return envelope @ _cosines()
 
 
 @cache
-def _cosines() -> tuple[np.ndarray, np.ndarray]:
+def _cosines() -> np.ndarray:
     angles = np.linspace(0, np.pi, ENVELOPE_FFT // 2 + 1)
     warped = angles + 2 * np.arctan(_WARPING * np.sin(angles) / (1 - _WARPING * np.cos(angles)))
     cosines = np.cos(np.outer(warped, np.arange(ORDER + 1)))
     widths = np.gradient(warped) * np.r_[0.5, np.ones(len(angles) - 2), 0.5] / np.pi
     analysis = cosines * widths[:, None] * np.r_[0.5, np.ones(ORDER)]
-    return analysis.astype(np.float32), 2 * cosines.T.astype(np.float32)
+    return analysis.astype(np.float32)

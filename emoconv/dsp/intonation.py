@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy import ndimage, signal
 
 from emoconv.audio.recording import SPEECH_RATE
@@ -12,6 +13,7 @@ _VOWEL_BAND = signal.butter(2, (300, 2500), "bandpass", fs=SPEECH_RATE, output="
 _SMOOTHING_SAMPLES = 800
 _LEAST_DIP_DB = 2.0
 _SPEECH_RANGE_DB = 25.0
+_REGISTER_FRAMES = 60  # voiced ones to either side
 _ENDING_HOPS, _BEFORE_HOPS = 10, 30
 _LARGEST_STEP = 3.0  # semitones in a hop; more is the tracker's slip
 
@@ -27,9 +29,8 @@ def vowel_decibels(speech: np.ndarray) -> np.ndarray:
     return 10 * np.log10(np.maximum(power[::F0_HOP], 1e-14))
 
 
-def find_syllables(speech: np.ndarray, f0: np.ndarray) -> Syllables:
-    """Voiced peaks of intensity, after de Jong and Wempe (2009)."""
-    decibels = vowel_decibels(speech)
+def find_syllables(decibels: np.ndarray, f0: np.ndarray) -> Syllables:
+    """The voiced peaks of `vowel_decibels`, after de Jong and Wempe (2009)."""
     audible = decibels > np.quantile(decibels, 0.99) - _SPEECH_RANGE_DB
     if not len(spoken := np.flatnonzero((f0[: len(decibels)] > 0) & audible)):
         return Syllables(spoken, range(0))
@@ -60,3 +61,20 @@ def f0_ending(f0: np.ndarray) -> float | None:
     if len(voiced) < 2 * _ENDING_HOPS:
         return None
     return float(np.median(voiced[-_ENDING_HOPS:]) - np.median(voiced[:-_ENDING_HOPS]))
+
+
+def running_register(log_f0: np.ndarray, voiced: np.ndarray) -> np.ndarray:
+    """(frames,): a running median, so that turn-takers each keep their own."""
+    if not len(places := np.flatnonzero(voiced)):
+        return log_f0
+    padded = np.pad(log_f0[places], _REGISTER_FRAMES, mode="symmetric")
+    medians = np.median(sliding_window_view(padded, 2 * _REGISTER_FRAMES + 1), axis=1)
+    return np.interp(np.arange(len(log_f0)), places, medians)
+
+
+def voiced_mean(values: np.ndarray, voiced: np.ndarray, frames: float) -> np.ndarray:
+    """A running Gaussian mean in which unvoiced frames hardly count."""
+    weights = voiced + 1e-4
+    return ndimage.gaussian_filter1d(values * weights, frames) / ndimage.gaussian_filter1d(
+        weights, frames
+    )

@@ -18,6 +18,14 @@ class PitchMarks:
     seconds: np.ndarray  # (marks,) rising, from 0 to past the recording's end
     voiced: np.ndarray  # (marks,) whether the stretch up to the next mark is a period
 
+    def between(self, start: float, end: float) -> "PitchMarks":
+        """Those of a stretch of the recording, in its own seconds."""
+        first, last = np.searchsorted(self.seconds, [start + 1e-3, end + 0.02])
+        return PitchMarks(
+            np.append(0, self.seconds[first : last + 1] - start),
+            np.append(False, self.voiced[first : last + 1]),
+        )
+
 
 def place_marks(speech: np.ndarray, f0: np.ndarray) -> PitchMarks:
     """`speech` is (time,) at 16 kHz and `f0` is its track."""

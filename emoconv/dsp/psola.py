@@ -1,10 +1,12 @@
 """Pitch-synchronous overlap-add (Moulines and Charpentier, 1990), at any sample rate."""
 
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from emoconv.audio.recording import FRAME_SECONDS
+from emoconv.audio.recording import FRAME_SECONDS, Recording
+from emoconv.dsp.f0 import log_f0_of_frames
 from emoconv.dsp.pitch_marks import PitchMarks
 from emoconv.dsp.time_map import TimeMap
 
@@ -109,3 +111,35 @@ def _window(before: int, after: int) -> np.ndarray:
 def _ramps(length: int) -> tuple[np.ndarray, np.ndarray]:
     rise = np.sin(np.linspace(0, np.pi / 2, length, endpoint=False, dtype=np.float32)) ** 2
     return rise, 1 - rise
+
+
+@dataclass(frozen=True)
+class ProsodyChange:
+    pitch_factor: np.ndarray  # (frames,) of the source
+    stretch: np.ndarray
+
+    def time_map(self, seconds: float) -> TimeMap:
+        return TimeMap.stretched(self.stretch, seconds)
+
+    def origins(self, time_map: TimeMap, frames: int) -> np.ndarray:
+        """The source's frame that each of the result's `frames` comes from."""
+        places = time_map.to_source(np.arange(frames) * FRAME_SECONDS) / FRAME_SECONDS
+        return np.minimum(places.round().astype(int), len(self.stretch) - 1)
+
+    def f0_after(
+        self, f0: np.ndarray, time_map: TimeMap, frames: int
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Log hertz and voicing of the result's `frames`, from the source's track."""
+        log_f0, voiced = log_f0_of_frames(f0, len(self.pitch_factor))
+        nearest = self.origins(time_map, frames)
+        return (log_f0 + np.log(self.pitch_factor))[nearest], voiced[nearest]
+
+
+def with_prosody(recording: Recording, marks: PitchMarks, change: ProsodyChange) -> Recording:
+    """With its new pitch and timing."""
+    centred = recording.samples - recording.samples.mean(axis=0)  # grains would chop an offset up
+    time_map = change.time_map(recording.seconds)
+    return replace(
+        recording,
+        samples=psola(centred, recording.sample_rate, marks, change.pitch_factor, time_map),
+    )

@@ -7,6 +7,7 @@ import numpy as np
 import torch
 
 from emoconv.audio.recording import FRAME_SAMPLES
+from emoconv.dsp.f0 import track_f0
 from emoconv.dsp.power import without_silence
 from emoconv.encoders.speech import SpeechEncoder
 
@@ -31,7 +32,12 @@ class EncoderPass:
     @property
     def samples(self) -> np.ndarray:
         """(time,), of a single clip."""
-        return self.speech[0].numpy()
+        return self.speech[0].cpu().numpy()
+
+    @cached_property
+    def f0(self) -> np.ndarray:
+        """(hops,) hertz, of a single clip."""
+        return track_f0(self.samples)
 
     @cached_property
     def trimmed(self) -> "EncoderPass":
@@ -39,6 +45,7 @@ class EncoderPass:
         trimmed = EncoderPass(without_silence(self.samples), self._shared)
         if self.speech.shape[1] - trimmed.speech.shape[1] < FRAME_SAMPLES:
             trimmed._states = self._states
+            vars(trimmed).update({"f0": self.f0} if "f0" in vars(self) else {})
         return trimmed
 
     def windows(self, encoder: SpeechEncoder) -> Iterator[torch.Tensor]:

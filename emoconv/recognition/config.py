@@ -28,14 +28,14 @@ def class_names(edges: Edges) -> tuple[str, ...]:
 class RecognizerSettings(Settings):
     """What a recipe chooses."""
 
-    features: Literal["encoder", "mel", "egemaps", "waveform"] = "encoder"
+    features: Literal["encoder", "mel", "acoustic", "egemaps", "waveform"] = "encoder"
     encoder: EncoderSettings | None = None
     fine_tune: bool = False  # the encoder's transformer layers
     weigh_layers: bool = False  # one head on a learned mix of the layers, and not one on each
     text: TextSettings | None = None
-    head: Literal["attention", "mlp", "mean-max", "cnn", "transformer", "joint", "lstm"] = (
-        "attention"
-    )
+    head: Literal[
+        "attention", "mlp", "mean-max", "cnn", "convnext", "transformer", "joint", "lstm"
+    ] = "attention"
     hidden: PositiveInt = 128
     dropout: float = Field(default=0.2, ge=0, lt=1)
     continuous: bool = False  # a rating for each frame

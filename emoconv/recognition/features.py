@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
+from emoconv.dsp.f0 import log_f0_of_frames, track_f0
 from emoconv.dsp.mel import Mel, log_mel
 from emoconv.dsp.power import normalise_power
 from emoconv.encoders.encoder_pass import EncoderPass, Speech
@@ -21,6 +22,9 @@ STEP_SAMPLES = 2 * FRAME_SAMPLES
 STEP_SECONDS = STEP_SAMPLES / SPEECH_RATE
 MEL = Mel(hop=STEP_SAMPLES, bands=64, floor=1e-4)
 
+_FRAME_MEL = Mel(
+    fft_size=640, hop=FRAME_SAMPLES, bands=64, lowest_hz=40, highest_hz=7600, floor=1e-3
+)
 _WINDOW_SECONDS = 12  # as long as the label uncertainty paper's sequences
 _DESCRIPTORS_A_STEP = 4
 
@@ -53,6 +57,8 @@ class Representation:
         speech = EncoderPass.of(speech)
         if self.encoder:
             return halve_frame_rate(speech.states(self.encoder))
+        if self.kind == "acoustic":
+            return _acoustic(speech, self._device)[:, None]
         return _FRAMES[self.kind](normalise_power(speech.speech.to(self._device)))[:, None]
 
     def windows(self, speech: EncoderPass) -> Iterator[torch.Tensor]:
@@ -70,6 +76,22 @@ def _waveform(speech: torch.Tensor) -> torch.Tensor:
 
 def _mel(speech: torch.Tensor) -> torch.Tensor:
     return log_mel(speech, MEL)[:, : speech.shape[-1] // STEP_SAMPLES]
+
+
+def _acoustic(speech: EncoderPass, device: torch.device) -> torch.Tensor:
+    """For each of a step's two frames its mel bands, then its F0, voicing and F0's slope."""
+    frames = speech.speech.shape[-1] // STEP_SAMPLES * 2
+    mels = log_mel(normalise_power(speech.speech.to(device)), _FRAME_MEL)[:, :frames]
+    clips = speech.speech.detach().cpu().numpy()
+    melodies = []
+    for f0 in (
+        [speech.f0] if len(clips) == 1 and not speech.speech.requires_grad else map(track_f0, clips)
+    ):
+        log_f0, voiced = log_f0_of_frames(f0, frames)
+        slope = np.diff(log_f0, prepend=log_f0[0]).clip(-0.1, 0.1) * voiced
+        melodies.append(np.column_stack([log_f0, voiced, slope]))
+    both = torch.cat([mels, torch.from_numpy(np.stack(melodies)).float().to(device)], dim=-1)
+    return both.unflatten(1, (-1, 2)).flatten(2)
 
 
 def _egemaps(speech: torch.Tensor) -> torch.Tensor:

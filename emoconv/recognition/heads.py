@@ -9,6 +9,7 @@ from torch import nn
 from torch.nn import functional as F
 
 from emoconv.emotion.scale import DIMENSIONS
+from emoconv.encoders.convnext import ConvNext
 from emoconv.encoders.text import mean_plus_max
 from emoconv.recognition.bayesian import BayesianDecision
 from emoconv.recognition.config import RecognizerConfig
@@ -127,6 +128,26 @@ class ConvolutionHead(Head):
         yield "pooling", _statistics(frames, _even_weights(mask))
 
 
+class ConvNextHead(Head):
+    """Deep enough to learn from plain acoustics what the other heads get from an encoder."""
+
+    def build(self, config: RecognizerConfig) -> int:
+        self.project = nn.Linear(config.encoder_width, config.hidden)
+        self.centred = nn.Linear(config.encoder_width, config.hidden, bias=False)
+        self.blocks = ConvNext(config.hidden, 6)
+        self.attention = nn.Linear(config.hidden, 1)
+        return 2 * config.hidden
+
+    def stages(self, frames: torch.Tensor, mask: torch.Tensor) -> Stages:
+        # Against the clip's mean, a frame shows what no microphone's colour changes.
+        hidden = self.project(frames) + self.centred(frames - _mean(frames, mask))
+        for block in self.blocks:
+            hidden = block(hidden * mask[..., None])
+        yield "blocks", hidden
+        scores = self.attention(hidden).float().masked_fill(~mask[..., None], -torch.inf)
+        yield "pooling", _statistics(hidden, scores.softmax(dim=1))
+
+
 class TransformerHead(Head):
     """Positions are set beside the frames and not added to them, as de Velasco found best."""
 
@@ -232,6 +253,7 @@ HEADS: dict[str, type[Head]] = {
     "mlp": MlpHead,
     "mean-max": MeanMaxHead,
     "cnn": ConvolutionHead,
+    "convnext": ConvNextHead,
     "transformer": TransformerHead,
     "joint": JointHead,
     "lstm": LstmHead,

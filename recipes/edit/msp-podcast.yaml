@@ -1,21 +1,16 @@
-# Full size, with the papers' encoders, for a GPU. It has not been run on MSP-Podcast.
+# For a GPU. It has not been run on MSP-Podcast, which has no sentence twice.
 task: edit
 description: An edit converter trained on MSP-Podcast
 output: runs/edit-msp-podcast
 data:
   manifest: data/msp-podcast.jsonl
-# `recognizer=runs/arousal-msp-podcast` steers with one from recipes/recognizer/msp-podcast.yaml.
-recognizer: arousal-whisper
+# `steering=runs/arousal-msp-podcast` takes one from recipes/recognizer/msp-podcast.yaml.
 model:
-  units: {name: facebook/hubert-base-ls960, layer: 6, clusters: 100}
-  speaker: {name: microsoft/wavlm-base-plus-sv}
-  filter: {hidden: 192}
-filter:
-  batch_size: 32
-  segment_seconds: 3
-  dev_conversions: 512
+  envelope: {hidden: 192}
+segment_seconds: 3
+dev_segments: 512
 train:
   steps: 20000
-  batch_size: 64
+  batch_size: 32
   validate_every: 1000
   workers: 8

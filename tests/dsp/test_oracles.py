@@ -12,7 +12,7 @@ from emoconv.audio.reading import read_audio
 from emoconv.dsp.acoustics import measure_acoustics
 from emoconv.dsp.alignment import align
 from emoconv.dsp.f0 import track_f0
-from emoconv.dsp.intonation import f0_ending, f0_movement, find_syllables, semitones
+from emoconv.dsp.intonation import f0_ending, f0_movement, find_syllables, semitones, vowel_decibels
 from emoconv.evaluation.metrics.parallel import analyse, distances
 
 
@@ -80,7 +80,7 @@ def test_distortion_and_f0_error_agree_with_world_and_sptk(corpora):
     pyworld, pysptk = pytest.importorskip("pyworld"), pytest.importorskip("pysptk")
 
     def analysed(speech):
-        spoken = find_syllables(speech, track_f0(speech)).spoken
+        spoken = find_syllables(vowel_decibels(speech), track_f0(speech)).spoken
         f0, times = pyworld.dio(speech.astype(float), 16_000, frame_period=10)
         f0 = pyworld.stonemask(speech.astype(float), f0, times, 16_000)
         cepstra = pysptk.sp2mc(

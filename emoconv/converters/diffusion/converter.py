@@ -54,7 +54,7 @@ class DiffusionConverter(UnitConverter[DiffusionNetwork, DiffusionFeatures]):
 
     def reference(self, recording: Recording) -> Reference:
         return Reference(
-            super().reference(recording).arousal, self.recognizer.embed(recording.speech)
+            self.recognizer.recognize(recording), self.recognizer.embed(recording.speech)
         )
 
     def render(

@@ -5,11 +5,12 @@ import torch
 from scipy.ndimage import gaussian_filter1d
 
 from emoconv.audio.recording import FRAME_SECONDS, SPEECH_RATE, Recording
-from emoconv.converters.prosody.change import ProsodyChange, apply_prosody
+from emoconv.converters.prosody.change import apply_prosody
 from emoconv.dsp.bands import at_frames, band_shapes, filtered
 from emoconv.dsp.envelope import net_gains, prominence
 from emoconv.dsp.mel import Mel, mel_filters
 from emoconv.dsp.pitch_marks import PitchMarks
+from emoconv.dsp.psola import ProsodyChange
 
 _DECIBELS_A_NEPER = 20 / np.log(10)
 _SMOOTHING_FRAMES = 1.5

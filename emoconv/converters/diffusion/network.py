@@ -7,7 +7,6 @@ from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from torch import nn
 
 from emoconv.audio.recording import FRAME_SAMPLES
-from emoconv.converters.convnext import ConvNext
 from emoconv.converters.diffusion.process import score_of_velocity
 from emoconv.converters.diffusion.samplers import SamplerName
 from emoconv.converters.diffusion.targets import LEVELS
@@ -18,6 +17,7 @@ from emoconv.converters.prosody.layers import narrow_projection
 from emoconv.converters.unit_based import UnitModel, UnitModelConfig, UnitModelSettings
 from emoconv.dsp.bands import at_frames
 from emoconv.dsp.mel import Mel
+from emoconv.encoders.convnext import ConvNext
 from emoconv.encoders.pretrained import CheckpointName
 from emoconv.util.settings import Settings
 

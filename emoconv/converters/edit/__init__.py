@@ -1,1 +1,1 @@
-"""The edit converter: predicts what arousal changes, and applies that to the real recording."""
+"""The edit converter: it learns what emotion changes, and applies that to the real recording."""

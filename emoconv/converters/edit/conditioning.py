@@ -1,34 +1,75 @@
-"""A change that is asked for, as a filter network takes it."""
+"""An emotional state as the vector that every learned change is linear in.
 
-from typing import NamedTuple
+A conversion applies the change for the target's vector less the source's. So no step is no change,
+and nothing is drawn towards an average voice.
+"""
 
-import torch
+from collections.abc import Collection, Mapping
 
-from emoconv.converters.prosody.layers import centred_level
+import numpy as np
+
+from emoconv.emotion.names import emotion_name
+from emoconv.emotion.scale import MIDDLE, clamp_level
 from emoconv.emotion.target import Target
+from emoconv.recognition.result import Recognition
+from emoconv.util.settings import Settings
 
-AROUSAL_CONDITIONS = 3
-# Stored weights rely on this order.
-EMOTIONS = ("anger", "happiness", "sadness", "fear", "neutral")
-EMOTION_CONDITIONS = len(EMOTIONS) + 4
-_EMOTION_STEP = 3.0  # about as many levels as a step of valence has
-
-
-class Conditioning(NamedTuple):
-    condition: torch.Tensor  # (..., conditions)
-    step: torch.Tensor  # (...) what the gains scale with, so that no step means no filter
+LEVEL_TERMS, VALENCE_TERMS = 3, 2
+STATE_TERMS = LEVEL_TERMS + VALENCE_TERMS
+_EVERYDAY, _RAISED = 3.2, 4.5  # levels at which the slopes may change
 
 
-def arousal_conditioning(source: float, target: float) -> Conditioning:
-    levels, step = torch.tensor([source, target]).float(), torch.tensor(target - source).float()
-    return Conditioning(torch.cat([centred_level(levels), step.tanh()[None]]), step)
+class EmotionPoint(Settings):
+    """Where the training clips of an emotion lie."""
+
+    arousal: float
+    valence: float
 
 
-def emotion_conditioning(arousal: float, valence: float, target: Target) -> Conditioning:
-    """From a phrase with this arousal and valence."""
-    named = torch.tensor([name == target.emotion for name in EMOTIONS]).float()
-    condition, step = arousal_conditioning(valence, target.valence or valence)
-    return Conditioning(
-        torch.cat([named, condition, centred_level(torch.tensor([arousal]).float())]),
-        torch.tensor(_EMOTION_STEP * target.emotion_strength) if target.emotion else step,
-    )
+def state_vector(
+    level: float | np.ndarray,
+    valence: float,
+    probabilities: Mapping[str, float],
+    emotions: Collection[str],
+) -> np.ndarray:
+    """(..., terms) for a level or an array of them, with a term for each of `emotions`."""
+    level, positive = np.asarray(level, np.float32), (valence - MIDDLE) / 3
+    terms = [
+        (level - MIDDLE) / 3,
+        np.maximum(level - _RAISED, 0) / 3,
+        np.minimum(level - _EVERYDAY, 0) / 3,
+        positive,
+        positive * np.maximum(level - _EVERYDAY, 0) / 3,
+        *(probabilities.get(name, 0.0) for name in emotions),
+    ]
+    return np.stack(np.broadcast_arrays(*terms), axis=-1).astype(np.float32)
+
+
+def step_between(
+    present: Recognition,
+    levels: float | np.ndarray,
+    target: Target,
+    emotions: Mapping[str, EmotionPoint],
+) -> np.ndarray:
+    """(..., terms): the vector at `levels` less the present one. What is not asked for stays."""
+    valence, probabilities = present.valence or MIDDLE, _named(present)
+    before = state_vector(clamp_level(present.arousal), valence, probabilities, emotions)
+    if target.emotion:
+        share = target.emotion_strength
+        valence += share * (emotions[target.emotion].valence - valence)
+        probabilities = {
+            name: (1 - share) * probabilities.get(name, 0) + share * (name == target.emotion)
+            for name in emotions
+        }
+    elif target.valence:
+        valence = target.valence
+    elif target.like:
+        valence, probabilities = (
+            target.like.prediction.valence or MIDDLE,
+            _named(target.like.prediction),
+        )
+    return state_vector(levels, valence, probabilities, emotions) - before
+
+
+def _named(prediction: Recognition) -> dict[str, float]:
+    return {emotion_name(name): each for name, each in prediction.categories.items()}

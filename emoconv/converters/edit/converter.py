@@ -1,38 +1,48 @@
-"""Predict how a phrase changes, and apply that to the real recording."""
+"""Analyse a phrase, predict how it changes, and apply that to the real recording."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import torch
 
-from emoconv.audio.recording import FRAME_SECONDS, Recording
-from emoconv.converters.edit.conditioning import (
-    Conditioning,
-    arousal_conditioning,
-    emotion_conditioning,
-)
-from emoconv.converters.edit.filter_network import FilterNetwork
+from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, Recording
+from emoconv.converters.edit.accents import prosody_change
+from emoconv.converters.edit.conditioning import step_between
+from emoconv.converters.edit.envelope import Voice, envelope_bands, frame_inputs
+from emoconv.converters.edit.melody import Melody, find_melody
 from emoconv.converters.edit.network import EditConfig, EditNetwork
-from emoconv.converters.features import Features
-from emoconv.converters.phrase_target import PhraseTarget
-from emoconv.converters.prosody.change import apply_prosody, requested_change
-from emoconv.converters.unit_based import UnitConverter
-from emoconv.dsp.bands import filtered
+from emoconv.converters.phrase_target import NO_STEP, PhraseTarget
+from emoconv.converters.stored import StoredConverter
+from emoconv.dsp.bands import at_frames, filtered
+from emoconv.dsp.cepstrum import log_envelope
+from emoconv.dsp.f0 import HOPS_A_FRAME
 from emoconv.dsp.pitch_marks import PitchMarks, place_marks
+from emoconv.dsp.psola import with_prosody
 from emoconv.dsp.splicing import Rendered
-from emoconv.emotion.target import Controls, Target
+from emoconv.emotion.target import Controls
 from emoconv.encoders.encoder_pass import EncoderPass
-from emoconv.segmentation.segment import Segment
+from emoconv.recognition.result import Recognition
 from emoconv.store import StoredModel
+
+_NO_STEP = NO_STEP / 3
 
 
 @dataclass(frozen=True)
-class EditFeatures(Features):
+class EditFeatures:
+    prediction: Recognition
+    f0: np.ndarray  # (hops,) hertz each 10 ms, 0 where unvoiced
     marks: PitchMarks
-    content: dict[FilterNetwork, torch.Tensor]  # each one's projection of the encoder's frames
+    melody: Melody
+    frames: torch.Tensor  # (1, frames, ...) half floats: the envelope network's inputs
 
 
-class EditConverter(UnitConverter[EditNetwork, EditFeatures]):
+def envelope_frames(speech: np.ndarray, f0: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """(time,) at 16 kHz and its track -> each frame's bands in dB, and its F0."""
+    own = f0[::HOPS_A_FRAME][: len(speech) // FRAME_SAMPLES]
+    return envelope_bands(log_envelope(speech, own, FRAME_SAMPLES)), own
+
+
+class EditConverter(StoredConverter[EditNetwork, EditFeatures]):
     @classmethod
     def from_stored(cls, stored: StoredModel, device: torch.device) -> "EditConverter":
         return cls.filled(EditNetwork(stored.config(EditConfig)), stored, device)
@@ -41,46 +51,43 @@ class EditConverter(UnitConverter[EditNetwork, EditFeatures]):
     def controls(self) -> Controls:
         return self.network.config.controls
 
-    def extended(self, features: Features, speech: EncoderPass) -> EditFeatures:
-        frames = torch.cat([*self.encoders.units.frames(speech)])
-        filters = self.network.filter, self.network.emotion_filter
-        content = {each: each.project(frames).half() for each in filters if each}
-        marks = place_marks(speech.samples, features.f0)
-        return EditFeatures(**vars(features), marks=marks, content=content)
+    @property
+    def encoder_names(self) -> set[str]:
+        return set(filter(None, (self.network.config.steered_by, self.recognizer.pretrained)))
+
+    def extract(self, phrase: Recording) -> tuple[Recognition, EditFeatures]:
+        speech = EncoderPass(phrase.speech)
+        bands, f0 = envelope_frames(phrase.speech, speech.f0)
+        frames = torch.from_numpy(frame_inputs(bands, f0, Voice.of(bands, f0)))[None].half()
+        marks, melody = place_marks(phrase.speech, speech.f0), find_melody(phrase.speech, speech.f0)
+        prediction = self.recognizer.predict(speech)
+        return prediction, EditFeatures(prediction, speech.f0, marks, melody, frames)
 
     @torch.no_grad()
     def render(self, phrase: Recording, features: EditFeatures, target: PhraseTarget) -> Rendered:
-        if target.asks_for_no_change:
+        network, config = self.network, self.network.config
+        seconds = np.arange(features.frames.shape[1] if target.curve else 1) * FRAME_SECONDS
+        step = step_between(
+            features.prediction, target.levels(seconds), target.whole, config.emotions
+        )
+        if np.abs(step).max() < _NO_STEP:
             return Rendered.unchanged(phrase)
-        if (valence := target.whole.valence) and target.changes_arousal:
-            arousal_alone = replace(target, whole=replace(target.whole, valence=None))
-            moved = self.render(phrase, features, arousal_alone)
-            samples = self._at_valence(replace(phrase, samples=moved.samples), valence)
-            return moved._replace(samples=samples)
-        network, strengths = self.network, self.network.config.strengths
-        change = requested_change(network.prosody, network.config.shares, features, target)
-        retimed, inputs = apply_prosody(phrase, features.f0, features.marks, change)
-        time_map, source = change.time_map(phrase.seconds), target.source_arousal
-        origins = change.origins(time_map, len(inputs))
-
-        def gains_of(predictor: FilterNetwork, conditioning: Conditioning) -> np.ndarray:
-            content = features.content[predictor][origins][None]
-            return predictor(inputs[None].to(self.device), content, conditioning)[0].cpu().numpy()
-
-        def gains_for(level: float) -> np.ndarray:
-            strength = strengths.calming if level < source else strengths.exciting
-            return strength * gains_of(network.filter, arousal_conditioning(source, level))
-
-        if network.emotion_filter and target.changes_emotion:
-            conditioning = emotion_conditioning(source, target.source_valence, target.whole)
-            gains = strengths.tones * gains_of(network.emotion_filter, conditioning)
-        else:
-            gains = target.blend(gains_for, lambda rows: time_map.to_source(rows * FRAME_SECONDS))
-        return Rendered(filtered(retimed, torch.from_numpy(gains)[None]).samples, time_map)
-
-    def _at_valence(self, phrase: Recording, valence: float) -> np.ndarray:
-        """Analyses it anew, as a change of arousal moves the valence too."""
-        prediction, features = self.extract(phrase)
-        target, whole = Target(valence=valence, keep_duration=True), Segment(0, phrase.seconds)
-        own = PhraseTarget.of(target, whole, prediction, self.controls)
-        return self.render(phrase, features, own).samples
+        style = network.style
+        change = prosody_change(
+            features.melody,
+            style.change(step, config.strengths),
+            float(style.highest_register),
+            target.whole.keep_duration,
+        )
+        retimed, time_map = (
+            with_prosody(phrase, features.marks, change),
+            change.time_map(phrase.seconds),
+        )
+        inputs = features.frames.float().to(self.device)
+        gains = network.envelope.gains(
+            inputs, network.envelope.describe(inputs), network.envelope_step(step)
+        )
+        origins = time_map.to_source(np.arange(0, retimed.seconds, FRAME_SECONDS)) / FRAME_SECONDS
+        return Rendered(
+            filtered(retimed, at_frames(gains.cpu(), torch.from_numpy(origins))).samples, time_map
+        )

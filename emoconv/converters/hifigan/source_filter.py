@@ -12,9 +12,9 @@ from scipy.ndimage import maximum_filter1d
 from torch import nn
 
 from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
-from emoconv.converters.convnext import ConvNext
 from emoconv.dsp.bands import band_shapes
 from emoconv.dsp.f0 import F0_HOP, HOPS_A_FRAME, USUAL_HZ
+from emoconv.encoders.convnext import ConvNext
 from emoconv.util.settings import Settings
 
 _FFT_SIZE = 512

@@ -2,9 +2,7 @@
 
 import numpy as np
 import torch
-from numpy.lib.stride_tricks import sliding_window_view
 from pydantic import Field
-from scipy.ndimage import gaussian_filter1d
 from torch import nn
 
 from emoconv.converters.features import Features
@@ -12,12 +10,12 @@ from emoconv.converters.prosody.duration import DurationPredictor
 from emoconv.converters.prosody.layers import ConditionSizes
 from emoconv.converters.prosody.pitch import PitchPredictor
 from emoconv.dsp.f0 import HIGHEST_VOICE_HZ, LOWEST_HZ, log_f0_of_frames
+from emoconv.dsp.intonation import running_register, voiced_mean
 from emoconv.encoders.units import deduplicate
 from emoconv.util.settings import Settings
 
 _SMOOTHING_FRAMES = 4.0
 _SETTLING_FRAMES = 25
-_REGISTER_FRAMES = 60  # voiced ones to either side
 _FURTHEST_EXCURSION = 0.5  # log hertz; beyond it lie creak and the tracker's errors
 _RISE_LIMITS = np.log([0.55, 1.8])
 
@@ -72,12 +70,12 @@ class ProsodyNetwork(nn.Module):
         rise = predicted.contour.diff(dim=0)[0].cpu().double().numpy()
         widening = np.expm1(shares.pitch_range * float(predicted.log_spread.diff()))
         log_f0, voiced = log_f0_of_frames(features.f0, len(features.units))
-        excursion = log_f0 - _register(log_f0, voiced)
+        excursion = log_f0 - running_register(log_f0, voiced)
         excursion = excursion.clip(-_FURTHEST_EXCURSION, _FURTHEST_EXCURSION)
         rise = _settled_at_cuts(shares.pitch * rise + widening * excursion, voiced)
         rise = np.maximum(rise, np.minimum(np.log(LOWEST_HZ) - log_f0, 0))
         rise = np.minimum(rise, np.maximum(np.log(HIGHEST_VOICE_HZ) - log_f0, 0))
-        return _voiced_mean(rise, voiced, _SMOOTHING_FRAMES).clip(*_RISE_LIMITS)
+        return voiced_mean(rise, voiced, _SMOOTHING_FRAMES).clip(*_RISE_LIMITS)
 
     def _inputs(
         self, units: torch.Tensor, speaker: torch.Tensor, levels: tuple[float, ...]
@@ -89,15 +87,6 @@ class ProsodyNetwork(nn.Module):
         )
 
 
-def _register(log_f0: np.ndarray, voiced: np.ndarray) -> np.ndarray:
-    """What the range widens round: a running median, so that turn-takers each keep their own."""
-    if not len(places := np.flatnonzero(voiced)):
-        return log_f0
-    padded = np.pad(log_f0[places], _REGISTER_FRAMES, mode="symmetric")
-    medians = np.median(sliding_window_view(padded, 2 * _REGISTER_FRAMES + 1), axis=1)
-    return np.interp(np.arange(len(log_f0)), places, medians)
-
-
 def _settled_at_cuts(rise: np.ndarray, voiced: np.ndarray) -> np.ndarray:
     """A phrase that is cut in mid-voice meets its neighbour at its mean rise, without a jump."""
     cuts = [end for end, own in ((0, voiced[:3]), (len(rise) - 1, voiced[-3:])) if own.all()]
@@ -106,9 +95,3 @@ def _settled_at_cuts(rise: np.ndarray, voiced: np.ndarray) -> np.ndarray:
     distance = np.abs(np.arange(len(rise))[:, None] - cuts).min(axis=1)
     mean = rise[voiced].mean()
     return mean + (rise - mean) * np.minimum(distance / _SETTLING_FRAMES, 1)
-
-
-def _voiced_mean(values: np.ndarray, voiced: np.ndarray, frames: float) -> np.ndarray:
-    """A running Gaussian mean in which unvoiced frames hardly count."""
-    weights = voiced + 1e-4
-    return gaussian_filter1d(values * weights, frames) / gaussian_filter1d(weights, frames)

@@ -11,7 +11,7 @@ from emoconv.audio.reading import read_audio
 from emoconv.dsp.alignment import align
 from emoconv.dsp.cepstrum import DECIBELS_A_CEPSTRAL_UNIT, log_envelope, mel_cepstrum
 from emoconv.dsp.f0 import HOP_SECONDS, track_f0
-from emoconv.dsp.intonation import f0_ending, f0_movement, find_syllables, semitones
+from emoconv.dsp.intonation import f0_ending, f0_movement, find_syllables, semitones, vowel_decibels
 from emoconv.evaluation.cache import ResultCache, result_key
 from emoconv.evaluation.metrics.base import Metric, Result, Trial
 from emoconv.evaluation.options import Options
@@ -92,7 +92,7 @@ class Spoken(NamedTuple):
 def analyse(speech: np.ndarray) -> Spoken | None:
     """Of (time,) at 16 kHz, if it has a voice."""
     f0 = track_f0(speech)
-    if not (spoken := find_syllables(speech, f0).spoken):
+    if not (spoken := find_syllables(vowel_decibels(speech), f0).spoken):
         return None
     kept = slice(max(spoken.start - _MARGIN_HOPS, 0), spoken.stop + _MARGIN_HOPS)
     cepstra = mel_cepstrum(log_envelope(speech, f0))[kept, 1:]

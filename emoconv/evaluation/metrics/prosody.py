@@ -5,7 +5,7 @@ import torch
 
 from emoconv.audio.recording import SPEECH_RATE
 from emoconv.dsp.f0 import HOP_SECONDS, track_f0
-from emoconv.dsp.intonation import f0_range, find_syllables
+from emoconv.dsp.intonation import f0_range, find_syllables, vowel_decibels
 from emoconv.evaluation.metrics.base import Metric, Result, Trial
 from emoconv.evaluation.options import Options
 from emoconv.evaluation.scores import Row, mean_score
@@ -28,7 +28,7 @@ class Prosody(Metric):
         result: Result = dict.fromkeys(("pitch_hz", "pitch_range", "spoken_seconds", "syllables"))
         if (f0 := track_f0(speech)).any():
             result |= {"pitch_hz": float(np.median(f0[f0 > 0])), "pitch_range": f0_range(f0)}
-        nuclei, spoken = find_syllables(speech, f0)
+        nuclei, spoken = find_syllables(vowel_decibels(speech), f0)
         if spoken:
             result |= {
                 "syllables": max(len(nuclei), 1),

@@ -6,6 +6,7 @@ from typing import Literal
 
 import numpy as np
 import soundfile
+import torch
 from scipy import fft, ndimage, signal
 
 from emoconv.audio.recording import SPEECH_RATE, resample
@@ -57,13 +58,21 @@ def with_noise(speech: np.ndarray, noise: np.ndarray, snr_db: float) -> np.ndarr
 
 def _dry(speech: np.ndarray, random: np.random.Generator) -> np.ndarray:
     """Towards a close microphone, by spectral subtraction of the noise and the room's tail."""
-    transform = signal.ShortTimeFFT(signal.get_window("hann", 512), 128, SPEECH_RATE)
-    spectrum = transform.stft(speech)
-    power = ndimage.uniform_filter(np.abs(spectrum) ** 2, 3) + 1e-20
+    window = torch.hann_window(512)
+    spectrum = torch.stft(
+        torch.as_tensor(speech).float(), 512, 128, window=window, return_complex=True
+    ).numpy()
+    power = ndimage.uniform_filter(np.abs(spectrum) ** 2, 3).clip(1e-20)
     noise = random.uniform(1.5, 4) * np.quantile(power, 0.15, axis=1, keepdims=True)
     tail = random.uniform(0.1, 0.5) * np.pad(power, ((0, 0), (6, 0)))[:, :-6]  # 50 ms before
     gains = np.maximum(1 - (noise + tail) / power, 10 ** (-random.uniform(15, 30) / 20))
-    return transform.istft(spectrum * ndimage.uniform_filter(gains, 3), k1=len(speech))
+    return torch.istft(
+        torch.from_numpy(spectrum * ndimage.uniform_filter(gains, 3)).cfloat(),
+        512,
+        128,
+        window=window,
+        length=len(speech),
+    ).numpy()
 
 
 def _scramble(speech: np.ndarray, random: np.random.Generator) -> np.ndarray:

@@ -48,9 +48,14 @@ class FeatureCache:
         write_text(self.folder / "index.json", self._index)
 
     def add(self, clip: Clip, speech: EncoderPass, extract: Extractor) -> None:
-        path = self._path(clip)
-        features = extract(speech, np.random.default_rng(list(f"{self.name}{path.stem}".encode())))
-        write_bytes(path, save({key: value.cpu().contiguous() for key, value in features.items()}))
+        seed = f"{self.name}{self._digests[clip.key]}".encode()
+        self[clip] = extract(speech, np.random.default_rng(list(seed)))
+
+    def __setitem__(self, clip: Clip, features: Tensors) -> None:
+        write_bytes(
+            self._path(clip),
+            save({key: value.cpu().contiguous() for key, value in features.items()}),
+        )
 
     def __getitem__(self, clip: Clip) -> Tensors:
         return load_file(self._path(clip))

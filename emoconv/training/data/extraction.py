@@ -16,6 +16,7 @@ from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.encoders.speaker import SpeakerEncoder
 from emoconv.encoders.units import UnitEncoder
 from emoconv.errors import EmoconvError
+from emoconv.recognition.base import Recognizer
 from emoconv.recognition.loading import load_recognizer
 from emoconv.training.data.cache import Extractor, FeatureCache, Tensors, fill_caches
 from emoconv.training.data.codebook import read_codebook, settle_codebook
@@ -36,17 +37,23 @@ class Extracted(NamedTuple):
     codebook: torch.Tensor  # (clusters, width)
 
 
+def load_steering(name: str, device: torch.device) -> Recognizer:
+    recognizer = load_recognizer(name, device)
+    if (config := recognizer.config) and (config.text or config.features == "egemaps"):
+        raise EmoconvError(
+            f"{name}: cannot steer a converter, as no gradient passes through text or eGeMAPS"
+        )
+    if "arousal" not in recognizer.dimensions:
+        raise EmoconvError(f"{name}: cannot steer a converter, as it gives no arousal")
+    return recognizer
+
+
 def extract_features(
     run: Run, recipe: ConverterRecipe, model: UnitModelSettings, extras: Collection[Extra]
 ) -> Extracted:
     """Of the run's train and dev clips."""
     device, clips = run.accelerator.device, run.train + run.dev
-    recognizer = load_recognizer(recipe.recognizer, device)
-    if (config := recognizer.config) and (config.text or config.features == "egemaps"):
-        raise EmoconvError(
-            f"recognizer: {recipe.recognizer} cannot steer a converter, as no gradient passes "
-            "through text or eGeMAPS"
-        )
+    recognizer = load_steering(recipe.recognizer, device)
     units, speaker = UnitEncoder(model.units, device), SpeakerEncoder(model.speaker, device)
     encoders, path = (
         Encoders(units, speaker, recognizer),

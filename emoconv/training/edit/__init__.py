@@ -1,1 +1,1 @@
-"""Training the edit converter: prosody by reconstruction, then the filter through a recognizer."""
+"""Training the edit converter: its style by regression, then its envelope network."""

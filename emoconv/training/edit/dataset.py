@@ -1,118 +1,203 @@
-"""What a filter learns from: a piece of a clip whose pitch and timing are already the target's."""
+"""Two examples from each clip: one beside real speech of its speaker, and one for a recognizer."""
 
 import copy
-from abc import abstractmethod
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
-import torch
+from scipy import fft
+from scipy.spatial.distance import cdist
 from torch.utils.data import default_collate
 
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_RATE, Recording
-from emoconv.converters.edit.conditioning import arousal_conditioning, emotion_conditioning
+from emoconv.converters.edit.accents import prosody_change
+from emoconv.converters.edit.conditioning import state_vector, step_between
+from emoconv.converters.edit.envelope import ENVELOPE_BANDS, Voice, frame_inputs
+from emoconv.converters.edit.melody import Melody
 from emoconv.converters.edit.network import EditNetwork
-from emoconv.converters.features import Features
-from emoconv.converters.prosody.change import apply_prosody, predict_change
 from emoconv.corpora.manifest import Clip, subsample
-from emoconv.dsp.pitch_marks import place_marks
-from emoconv.emotion.scale import HIGHEST, LOWEST
+from emoconv.dsp.alignment import align
+from emoconv.dsp.pitch_marks import PitchMarks
+from emoconv.dsp.psola import ProsodyChange, with_prosody
+from emoconv.emotion.scale import HIGHEST, LOWEST, MIDDLE, clamp_level
 from emoconv.emotion.target import Target
-from emoconv.training.data.features import CachedFeatures
 from emoconv.training.data.sampling import draw_probabilities, random_span
+from emoconv.training.edit.extraction import EditInputs
 from emoconv.training.edit.recipe import EditRecipe
 from emoconv.training.engine.run import Run
 from emoconv.training.engine.task import Batch, Dataset
 
-_FURTHEST_BEYOND = 1.5  # levels past the ends of the scale
-_VALENCE_TURNS = 2  # for each that an emotion has: it has two directions
 NO_CATEGORY = -1
 
+_COLOUR_DB = 3.0
+_CLEAR_DB = (3.0, 9.0)  # above a clip's noise, where a band begins to count and counts fully
+_DETOUR = 1.0
+_FURTHEST_BEYOND = 1.0  # levels past the ends of the scale
+_KINDS = {"arousal": 0.6, "valence": 0.1, "emotion": 0.3}
 
-class FilterDataset(Dataset):
-    """It carries a copy of the small, trained prosody predictors, on the CPU."""
 
+class EditDataset(Dataset):
     def __init__(
-        self, network: EditNetwork, recipe: EditRecipe, features: CachedFeatures, run: Run
+        self,
+        network: EditNetwork,
+        recipe: EditRecipe,
+        inputs: EditInputs,
+        run: Run,
+        categories: Sequence[str],
     ) -> None:
-        self._prosody, self._config = copy.deepcopy(network.prosody).cpu().eval(), network.config
-        self.settings, self.features = recipe.filter, features
-        self._frames = int(recipe.filter.segment_seconds / FRAME_SECONDS)
-        self.train, self.dev = run.train, subsample(run.dev, recipe.filter.dev_conversions)
-        levels = [*map(features.predicted_level, run.train)]
+        """`categories` are the steering recognizer's."""
+        self.inputs, self.recipe, self.categories = inputs, recipe, categories
+        self.config, self.style = network.config, copy.deepcopy(network.style).cpu()
+        self.train, self.dev = run.train, subsample(run.dev, recipe.dev_segments)
+        levels = [inputs.labels(clip).arousal for clip in run.train]
         self.probabilities = draw_probabilities(run.train, levels, recipe.data)
-
-    @abstractmethod
-    def example(self, clip: Clip, random: np.random.Generator) -> Batch:
-        """A segment for a random target, with the fields of its `Conditioning`."""
+        self._frames = int(recipe.segment_seconds / FRAME_SECONDS)
+        self._voices, self._takes = defaultdict(list), defaultdict(list)
+        for clip in run.train + run.dev:
+            self._voices[clip.voice].append(clip)
+            if clip.text:
+                self._takes[clip.voice, clip.text].append(clip)
 
     def batch(self, clips: Sequence[Clip], random: np.random.Generator) -> Batch:
-        return default_collate([self.example(clip, random) for clip in clips])
+        return default_collate([self._example(clip, random) for clip in clips])
 
-    def overshot(self, source: float, target: float) -> torch.Tensor:
-        """Other listeners hear only a part of the step that the steering recognizer does."""
-        beyond = torch.tensor(source + self.settings.overshoot * (target - source))
-        return beyond.clamp(LOWEST - _FURTHEST_BEYOND, HIGHEST + _FURTHEST_BEYOND)
+    def _example(self, clip: Clip, random: np.random.Generator) -> dict[str, Any]:
+        own = self.inputs[clip]
+        bands, f0 = own["bands"].astype(np.float32), own["f0"]
+        knots = random.normal(0, _COLOUR_DB, 5)
+        coloured = bands + np.interp(np.linspace(0, 4, ENVELOPE_BANDS), range(5), knots)
+        inputs = frame_inputs(coloured, f0, Voice.of(coloured, f0))
+        kept = self._most_spoken(bands, random)
+        paired = self._paired(clip, own, kept, random)
+        return {"inputs": inputs[kept], **paired, **self._converted(clip, own, kept, random)}
 
-    def at_level(self, clip: Clip, level: float, random: np.random.Generator) -> Batch:
-        """Its `speech`, the filter's `inputs`, and the encoder's `frames` of the source."""
-        features = self.features
-        units = features.units(clip)
-        span = random_span(len(units), 2 * self._frames, random)
-        speech = features.speech(clip, span).numpy()
-        f0 = features.f0(clip)[2 * span.start : 2 * span.stop]
-        own = Features(units[span], features.speaker(clip), f0)
-        change = predict_change(
-            self._prosody, self._config.shares, own, features.predicted_level(clip), level
-        )
-        recording = Recording(speech[:, None], SPEECH_RATE)
-        retimed, inputs = apply_prosody(recording, f0, place_marks(speech, f0), change)
-        samples = torch.from_numpy(retimed.speech).unfold(0, FRAME_SAMPLES, FRAME_SAMPLES)
-        kept = self._most_spoken(samples.square().mean(1))
-        origins = change.origins(change.time_map(recording.seconds), len(inputs))
-        frames = features.frames(clip)[span][origins[kept.numpy()]].float()
-        return {"speech": samples[kept].flatten(), "inputs": inputs[kept], "frames": frames}
-
-    def _most_spoken(self, power: torch.Tensor) -> torch.Tensor:
+    def _most_spoken(self, bands: np.ndarray, random: np.random.Generator) -> np.ndarray:
         """The numbers of a segment's frames. A short clip is repeated."""
-        if len(power) <= self._frames:
-            return torch.arange(self._frames) % len(power)
-        start = power.sqrt().unfold(0, self._frames, 1).sum(1).argmax()
-        return start + torch.arange(self._frames)
+        span = random_span(len(bands), 2 * self._frames, random)
+        if span.stop - span.start <= self._frames:
+            return np.arange(self._frames) % len(bands)
+        strength = np.convolve(10 ** (bands[span].max(1) / 20), np.ones(self._frames), "valid")
+        return span.start + strength.argmax() + np.arange(self._frames)
 
-
-def random_level(random: np.random.Generator) -> float:
-    """Each end of the scale comes up one time in eight."""
-    return float(np.clip(random.uniform(LOWEST - 1, HIGHEST + 1), LOWEST, HIGHEST))
-
-
-class ArousalDataset(FilterDataset):
-    def example(self, clip: Clip, random: np.random.Generator) -> Batch:
-        source, target = self.features.predicted_level(clip), random_level(random)
-        return (
-            self.at_level(clip, target, random)
-            | arousal_conditioning(source, target)._asdict()
-            | {"arousal": self.overshot(source, target)}
-        )
-
-
-class EmotionDataset(FilterDataset):
-    categories: Sequence[str]  # the recognizer's
-
-    def example(self, clip: Clip, random: np.random.Generator) -> Batch:
-        controls = self._config.controls
-        arousal, valence = self.features.prediction(clip)[:2].tolist()
-        turns = [*controls.emotions, *[None] * _VALENCE_TURNS * controls.valence]
-        if emotion := turns[random.integers(len(turns))]:
-            target, level = Target(emotion=emotion), controls.emotions[emotion]
-            category = self.categories.index(emotion)
+    def _paired(
+        self,
+        clip: Clip,
+        own: Mapping[str, np.ndarray],
+        kept: np.ndarray,
+        random: np.random.Generator,
+    ) -> dict[str, Any]:
+        """How the envelope differs in another clip of the speaker: along another take of the same
+        words where the corpus has one, and else at the likest sound.
+        """
+        takes = [each for each in self._takes.get((clip.voice, clip.text), ()) if each != clip]
+        others = takes or self._voices[clip.voice]
+        other = others[random.integers(len(others))]
+        theirs = self.inputs[other]
+        first, second = (each["bands"].astype(np.float32) for each in (own, theirs))
+        sounds = [_sounds(bands, each["f0"]) for bands, each in ((first, own), (second, theirs))]
+        if takes:
+            rows, columns = align(*sounds, _DETOUR)
+            matched = np.round(np.bincount(rows, columns) / np.bincount(rows)).astype(int)[kept]
         else:
-            target, level, category = Target(valence=random_level(random)), arousal, NO_CATEGORY
-        return (
-            self.at_level(clip, level, random)
-            | emotion_conditioning(arousal, valence, target)._asdict()
-            | {
-                "arousal": torch.tensor(level),
-                "valence": self.overshot(valence, target.valence or valence),
-                "category": torch.tensor(category),
-            }
+            matched = cdist(sounds[0][kept], sounds[1]).argmin(1)
+        alike = (own["f0"][kept] > 0) == (theirs["f0"][matched] > 0)
+        weights = np.minimum(_clearness(first)[kept], _clearness(second)[matched]) * alike[:, None]
+        before, after = self.inputs.labels(clip), self.inputs.labels(other)
+        named = bool(clip.emotion and other.emotion) and random.random() < 0.5
+        states = [
+            state_vector(
+                each.arousal,
+                each.valence or MIDDLE,
+                each.categories if named else {},
+                self.config.emotions,
+            )
+            for each in (before, after)
+        ]
+        return {
+            "real_step": (states[1] - states[0])[None],
+            "real_change": second[matched] - first[kept],
+            # The model's labels for read speech differ by little but its errors.
+            "real_weights": weights.astype(np.float32)
+            * (other != clip and bool(clip.arousal or clip.emotion)),
+        }
+
+    def _converted(
+        self,
+        clip: Clip,
+        own: Mapping[str, np.ndarray],
+        kept: np.ndarray,
+        random: np.random.Generator,
+    ) -> dict[str, Any]:
+        """With the intonation of a random target. Its timing stays, and so its frames."""
+        present, emotions = self.inputs.prediction(clip), self.config.emotions
+        level, valence = present.arousal, present.valence or MIDDLE
+        kind = random.choice([*_KINDS], p=[*_KINDS.values()])
+        if kind == "emotion" and emotions:
+            name = [*emotions][random.integers(len(emotions))]
+            target, level, valence = (
+                Target(emotion=name),
+                emotions[name].arousal,
+                emotions[name].valence,
+            )
+        elif kind == "valence" and self.config.valence:
+            target = Target(valence=(valence := _random_level(random)))
+        else:
+            target = Target(level := _random_level(random))
+        step = step_between(present, np.array([level]), target, emotions)
+        melody = Melody(**{name: own[f"melody_{name}"] for name in Melody._fields})  # type: ignore[arg-type]
+        change = prosody_change(
+            melody, self.style.change(step, Strengths()), float(self.style.highest_register), True
         )
+        start, stop = kept.min(), kept.max() + 1
+        piece = slice(start * FRAME_SAMPLES, stop * FRAME_SAMPLES)
+        marks = PitchMarks(own["marks"], own["periodic"]).between(
+            start * FRAME_SECONDS, stop * FRAME_SECONDS
+        )
+        voice = Recording(own["voice"][piece, None].astype(np.float32), SPEECH_RATE)
+        moved = with_prosody(
+            voice, marks, ProsodyChange(change.pitch_factor[start:stop], change.stretch[start:stop])
+        )
+        samples = (moved.samples, own["background"][piece].astype(np.float32))
+        voice_frames, background = (
+            each.reshape(-1, FRAME_SAMPLES)[kept - start].flatten() for each in samples
+        )
+        return {
+            "step": step,
+            "voice": voice_frames,
+            "background": background,
+            "ratings": np.array(
+                [
+                    self._overshot(present.arousal, level),
+                    self._overshot(present.valence or MIDDLE, valence),
+                ],
+                np.float32,
+            ),
+            "category": self.categories.index(target.emotion)
+            if target.emotion in self.categories
+            else NO_CATEGORY,
+        }
+
+    def _overshot(self, source: float, target: float) -> float:
+        beyond = source + self.recipe.overshoot * (target - source)
+        return float(np.clip(beyond, LOWEST - _FURTHEST_BEYOND, HIGHEST + _FURTHEST_BEYOND))
+
+
+def _random_level(random: np.random.Generator) -> float:
+    """Each end of the scale comes up one time in eight."""
+    return clamp_level(random.uniform(LOWEST - 1, HIGHEST + 1))
+
+
+def _sounds(bands: np.ndarray, f0: np.ndarray) -> np.ndarray:
+    """(frames, width) in which one speech sound is alike in any emotion."""
+    cepstra = fft.dct(np.maximum(bands, bands.max() - 55), norm="ortho")[:, :14]
+    spoken = cepstra[:, 0] >= np.median(cepstra[:, 0])
+    standard = (cepstra - cepstra[spoken].mean(0)) / (cepstra.std(0) + 1e-3)
+    standard[:, 0] *= 2
+    return np.column_stack([standard, np.gradient(standard[:, :6], axis=0), 1.5 * (f0 > 0)])
+
+
+def _clearness(bands: np.ndarray) -> np.ndarray:
+    """0 to 1 for each frame and band. A quiet clip's noise would pass for a bright voice."""
+    above = bands - np.maximum(np.quantile(bands, 0.1, axis=0), bands.max() - 60)
+    return np.interp(above, _CLEAR_DB, [0, 1])

@@ -3,30 +3,34 @@
 from pydantic import Field, NonNegativeFloat, PositiveInt
 
 from emoconv.converters.edit.network import EditSettings
-from emoconv.training.engine.recipe import ConverterRecipe
-from emoconv.training.prosody.recipe import ProsodyTraining
+from emoconv.emotion.names import Emotion
+from emoconv.store import DEFAULT_STEERING, SMALL_RECOGNIZER
+from emoconv.training.engine.recipe import Recipe
 from emoconv.util.settings import Settings
 
 
-class FilterTraining(Settings):
-    batch_size: PositiveInt = 8  # smaller than train.batch_size: each clip runs through the encoder
-    segment_seconds: float = Field(default=2.0, ge=0.5, le=10)
-    size_weight: NonNegativeFloat = 0.012
-    flutter_weight: NonNegativeFloat = 0.18
-    ripple_weight: NonNegativeFloat = 0.03
-    noise_weight: NonNegativeFloat = 0.1
-    timbre_weight: NonNegativeFloat = 0.008
-    content_weight: NonNegativeFloat = 18.0
-    emotion_weight: NonNegativeFloat = 3.0
-    # How much a gain that all bands have in common counts towards size and flutter.
-    loudness_share: float = Field(default=0.45, ge=0, le=1)
-    overshoot: float = Field(default=1.8, ge=1, le=3)
-    # How many of the recognizer's, from the first, steer arousal: deeper ones move others less.
-    heads: PositiveInt | None = 2
-    dev_conversions: PositiveInt = 96
+class EditLosses(Settings):
+    likeness: NonNegativeFloat = 1.0  # to the same speaker's real speech, in dB
+    arousal: NonNegativeFloat = 0.25  # these three are of the steering recognizer
+    valence: NonNegativeFloat = 0.1
+    emotion: NonNegativeFloat = 0.3
+    flutter: NonNegativeFloat = 0.03
+    ripple: NonNegativeFloat = 0.03
+    size: NonNegativeFloat = 0.002
 
 
-class EditRecipe(ConverterRecipe):
+class EditRecipe(Recipe):
+    free_keys = ("recognizer",)
+
     model: EditSettings = EditSettings()
-    prosody: ProsodyTraining = ProsodyTraining()
-    filter: FilterTraining = FilterTraining()
+    recognizer: str = SMALL_RECOGNIZER  # goes with the model, and rates its sources
+    steering: str = DEFAULT_STEERING  # listens to it in training, and labels what has no labels
+    emotions: tuple[Emotion, ...] | None = None  # None: all that the training clips have
+    losses: EditLosses = EditLosses()
+    # The steering recognizer is to hear this many times the step, as others hear only a part.
+    overshoot: float = Field(default=1.5, ge=1, le=3)
+    heads: PositiveInt | None = (
+        2  # of that recognizer, from the first: deeper ones move others less
+    )
+    segment_seconds: float = Field(default=2.0, ge=0.5, le=10)
+    dev_segments: PositiveInt = 96

@@ -1,46 +1,64 @@
 """An edit recipe from start to end."""
 
+import numpy as np
 import torch
 
+from emoconv.converters.edit.conditioning import EmotionPoint
 from emoconv.converters.edit.network import EditConfig, EditNetwork
-from emoconv.training.data.extraction import extract_features
-from emoconv.training.edit.dataset import ArousalDataset, EmotionDataset
-from emoconv.training.edit.emotions import EmotionTask, emotion_levels
-from emoconv.training.edit.filter import ArousalTask, FilterTask
+from emoconv.corpora.manifest import subsample
+from emoconv.emotion.scale import MIDDLE
+from emoconv.errors import EmoconvError
+from emoconv.recognition.loading import load_recognizer
+from emoconv.training.data.extraction import load_steering
+from emoconv.training.edit.dataset import EditDataset
+from emoconv.training.edit.extraction import EditInputs
 from emoconv.training.edit.recipe import EditRecipe
-from emoconv.training.engine.loop import fit
+from emoconv.training.edit.style import fit_style
+from emoconv.training.edit.task import EditTask
+from emoconv.training.engine.loop import Outcome, fit
 from emoconv.training.engine.run import Run, Trained
-from emoconv.training.initialising import found_settings, initialise
-from emoconv.training.prosody.dataset import ProsodyDataset
-from emoconv.training.prosody.length import calibrate_length
-from emoconv.training.prosody.task import ProsodyTask
+from emoconv.training.engine.task import Scores
 
 
 def train_edit(recipe: EditRecipe, run: Run) -> Trained:
-    model = recipe.model
-    extracted = extract_features(run, recipe, model, ["f0", "prediction", "speech", "frames"])
-    features, encoders, _ = extracted
-    levels = emotion_levels(model.tones, extracted, run) if model.tones else {}
+    network, task, style_scores = set_up(recipe, run)
+    outcome = fit(task, recipe.train, run.stage("envelope"), run.accelerator)
+    return Trained(
+        network.config, network, run.train, {"style": Outcome(0, style_scores), "envelope": outcome}
+    )
+
+
+def set_up(recipe: EditRecipe, run: Run) -> tuple[EditNetwork, EditTask, Scores]:
+    """Fill the cache, fit the style, and make the untrained envelope network."""
+    device = run.accelerator.device
+    steering, carried = load_steering(recipe.steering, device), load_recognizer(recipe.recognizer)
+    inputs = EditInputs(run, steering, run.train + run.dev)
+    config = EditConfig(
+        **dict(recipe.model),
+        recognizer=carried.config or str(carried.pretrained),
+        emotions=_emotion_points(recipe, inputs, run),
+        valence="valence" in steering.dimensions or any(clip.valence for clip in run.train),
+        steered_by=steering.pretrained,
+    )
     torch.manual_seed(recipe.train.seed)
-    network = EditNetwork(
-        EditConfig(**dict(model), **found_settings(extracted, run), emotion_levels=levels)
-    )
-    initialise(network, extracted, run)
-    task = ProsodyTask(network.prosody, ProsodyDataset(recipe.prosody, features, run, f0=True))
-    stages = {"prosody": fit(task, recipe.train, run.stage("prosody"), run.accelerator)}
-    stages["prosody"].scores.update(
-        calibrate_length(network.prosody, run, features.whole, features.level)
-    )
-    filters: dict[str, FilterTask] = {
-        "filter": ArousalTask(
-            network.filter, ArousalDataset(network, recipe, features, run), encoders
-        )
-    }
-    if network.emotion_filter:
-        dataset = EmotionDataset(network, recipe, features, run)
-        dataset.categories = encoders.recognizer.categories
-        filters["tones"] = EmotionTask(network.emotion_filter, dataset, encoders)
-    settings = recipe.train.model_copy(update={"batch_size": recipe.filter.batch_size})
-    for name, each in filters.items():
-        stages[name] = fit(each, settings, run.stage(name), run.accelerator)
-    return Trained(network.config, network, run.train, stages)
+    network = EditNetwork(config)
+    if network.recognizer:
+        network.recognizer.load_state_dict(carried.network.state_dict())
+    scores = fit_style(network.style, inputs, run, config.emotions)
+    dataset = EditDataset(network, recipe, inputs, run, steering.categories)
+    return network, EditTask(network.envelope, dataset, steering), scores
+
+
+def _emotion_points(recipe: EditRecipe, inputs: EditInputs, run: Run) -> dict[str, EmotionPoint]:
+    """Where the clips of each emotion lie, each corpus by its weight."""
+    present = sorted({clip.emotion for clip in run.train if clip.emotion} - {"other"})
+    points = {}
+    for name in present if recipe.emotions is None else recipe.emotions:
+        clips = subsample([clip for clip in run.train if clip.emotion == name], 2000)
+        if not clips:
+            raise EmoconvError(f"emotions: no training clip is labelled {name}")
+        ratings = [(each.arousal, each.valence or MIDDLE) for each in map(inputs.labels, clips)]
+        weights = [recipe.data.corpus_weights.get(clip.corpus, 1.0) for clip in clips]
+        arousal, valence = np.average(ratings, axis=0, weights=weights).round(2).tolist()
+        points[name] = EmotionPoint(arousal=arousal, valence=valence)
+    return points

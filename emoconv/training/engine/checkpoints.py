@@ -7,10 +7,9 @@ from typing import Any
 import torch
 
 from emoconv.errors import EmoconvError
-from emoconv.migrations import migrate_weights
 from emoconv.util.files import atomic_path
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 1
 BEST, LAST = "best.pt", "last.pt"
 
 
@@ -19,13 +18,11 @@ def write_checkpoint(path: Path, checkpoint: dict[str, Any]) -> None:
         torch.save({"format_version": FORMAT_VERSION} | checkpoint, file)
 
 
-def read_checkpoint(path: Path, task: torch.nn.Module) -> dict[str, Any]:
+def read_checkpoint(path: Path) -> dict[str, Any]:
     try:
         checkpoint: dict[str, Any] = torch.load(path, map_location="cpu", weights_only=True)
     except (OSError, RuntimeError, EOFError, pickle.UnpicklingError) as error:
         raise EmoconvError(f"{path}: this checkpoint is missing or damaged") from error
-    if (version := checkpoint.get("format_version")) not in (1, FORMAT_VERSION):
+    if (version := checkpoint.get("format_version")) != FORMAT_VERSION:
         raise EmoconvError(f"{path}: has format version {version}; upgrade emoconv to resume it")
-    if version == 1:
-        checkpoint["weights"] = migrate_weights(checkpoint["weights"], task.state_dict())
     return checkpoint

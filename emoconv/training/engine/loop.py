@@ -57,7 +57,7 @@ def fit(
         trainer.train()
     accelerator.wait_for_everyone()
     accelerator.free_memory()  # else it would unscale a later stage's gradients twice
-    best = read_checkpoint(folder / BEST, task)
+    best = read_checkpoint(folder / BEST)
     task.load_state_dict(best["weights"])
     task.eval()
     return Outcome(best["step"], best["scores"])
@@ -84,7 +84,7 @@ class _Trainer:
     def resume(self) -> None:
         if not (self.folder / LAST).exists():
             return
-        checkpoint = read_checkpoint(self.folder / LAST, self.task)
+        checkpoint = read_checkpoint(self.folder / LAST)
         self.optimizer.restore(checkpoint)
         if self.discriminator:
             self.discriminator.restore(checkpoint["adversary"])

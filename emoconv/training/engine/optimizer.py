@@ -66,9 +66,6 @@ class Optimizer:
 
     def restore(self, checkpoint: dict[str, Any]) -> None:
         self.network.load_state_dict(checkpoint["weights"])
-        stored = checkpoint["optimizer"]
-        # A network that a migration has widened gathers its moments anew.
-        if len(stored["param_groups"][0]["params"]) == len([*self.network.parameters()]):
-            self._optimizer.load_state_dict(stored)
+        self._optimizer.load_state_dict(checkpoint["optimizer"])
         for group in self._optimizer.param_groups:  # a resumed run may change these
             group.update(betas=self.settings.betas, weight_decay=self.settings.weight_decay)

@@ -4,7 +4,7 @@ import difflib
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, TypeVar
 
 import yaml
 from pydantic import (
@@ -64,6 +64,8 @@ class TrainSettings(Settings):
 
 
 class Recipe(Settings):
+    free_keys: ClassVar[tuple[str, ...]] = ()  # those of a task that do not shape its weights
+
     task: str
     description: str = ""
     output: Path

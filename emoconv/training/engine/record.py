@@ -7,7 +7,6 @@ from typing import Any
 
 from emoconv.corpora.manifest import Clip
 from emoconv.errors import EmoconvError
-from emoconv.migrations import migrate_record
 from emoconv.store import CONFIG
 from emoconv.training.engine.recipe import Recipe
 from emoconv.util.files import read_text, text_digest, write_text
@@ -50,7 +49,11 @@ class RunRecord:
             # A key that is newer than the run had its default there.
             chosen = dict(_flatten(recipe.model_dump(mode="json", exclude_defaults=True)))
             # With steps left to take, the training's own settings may change.
-            free = _FREE_KEYS + ("train.",) * (recipe.train.steps > earlier[_STEPS_DONE])
+            free = (
+                _FREE_KEYS
+                + recipe.free_keys
+                + ("train.",) * (recipe.train.steps > earlier[_STEPS_DONE])
+            )
             changed = [
                 key + ("" if key in (_CLIPS, _AUDIO) else f" (was {json.dumps(earlier.get(key))})")
                 for key in earlier | chosen
@@ -72,8 +75,13 @@ class RunRecord:
     def _read(self) -> dict[str, Any]:
         fields = json.loads(read_text(self.path))
         if _STEPS_DONE not in fields:  # format version 1
+            if fields["task"] == "edit":
+                raise EmoconvError(
+                    f"{self.path.parent.parent}: holds an edit run of 0.3.0, whose model still "
+                    "converts; to train today's design, choose another output"
+                )
             finished = (self.path.parent.parent / CONFIG).exists()
-            fields = migrate_record(fields) | {_STEPS_DONE: fields["train.steps"] * finished}
+            fields = fields | {_STEPS_DONE: fields["train.steps"] * finished}
         return dict(fields)
 
     def _write(self) -> None:

@@ -1,6 +1,6 @@
 """A recognizer's batches: pieces of cached features with their labels."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +38,7 @@ class RecognizerDataset(Dataset):
         train: Sequence[Clip],
         dev: Sequence[Clip],
         ordinary: Sequence[Clip],
+        taught: Mapping[str, Mapping[str, float]],
     ) -> None:
         self.config, self.inputs, self.train, self.dev = network.config, inputs, train, dev
         self.segment = round(recipe.segment_seconds / STEP_SECONDS)
@@ -60,6 +61,10 @@ class RecognizerDataset(Dataset):
                 (1 - share) * self.probabilities, np.full(len(ordinary), share / len(ordinary))
             )
         self._ordinary = {clip.key for clip in ordinary}
+        self._taught = {
+            key: [own.get(name, 0.0) for name in self.config.categories]
+            for key, own in taught.items()
+        }
         self.tokens: dict[str, list[int]] = {}
         if text := network.text:
             self.tokens = {key: text.tokens(words).tolist() for key, words in inputs.texts.items()}
@@ -106,6 +111,10 @@ class RecognizerDataset(Dataset):
             "labels": torch.cat(labels),
             "category": torch.tensor([known.get(each.clip.emotion or "", -1) for each in pieces]),
         }
+        if self._taught:
+            batch["taught"] = torch.tensor(
+                [self._taught.get(each.clip.key, [0.0] * len(known)) for each in pieces]
+            )
         if self.tokens:
             tokens = [torch.tensor(self.tokens[each.clip.key]) for each in pieces]
             batch["tokens"] = torch.nn.utils.rnn.pad_sequence(tokens, True, PADDING)

@@ -1,7 +1,7 @@
 """Filling the cache with what a recognizer learns from: its features, and transcripts."""
 
 from collections.abc import Collection, Sequence
-from functools import cache, partial
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from emoconv.encoders.text import TextSettings
 from emoconv.encoders.transcriber import Transcriber
 from emoconv.recognition.features import Representation
 from emoconv.training.data.augment import Augmentation, rerecord
-from emoconv.training.data.cache import FeatureCache, Tensors, fill_caches
+from emoconv.training.data.cache import Extractor, FeatureCache, Tensors, fill_caches
 from emoconv.training.data.sampling import random_span
 from emoconv.training.engine.run import Run
 from emoconv.training.recognition.recipe import RecognizerRecipe
@@ -39,19 +39,6 @@ def extract_inputs(
         recipe.model.continuous,
     )
 
-    def extract(
-        kinds: Collection[Augmentation], clip: EncoderPass, random: np.random.Generator
-    ) -> Tensors:
-        speech = rerecord(clip.samples, random, kinds)
-        return {"states": features(speech if continuous else without_silence(speech))[0].half()}
-
-    def filled(copy: int, clips: Sequence[Clip]) -> FeatureCache:
-        kinds = sorted(set(recipe.augmentations)) if copy else []
-        settings = features.identity | {"augmentations": kinds, "pauses": continuous}
-        own = run.cache(f"frames{copy}", settings)
-        own.fill(clips, partial(extract, kinds), run.accelerator)
-        return own
-
     def extract_ordinary(clip: EncoderPass, random: np.random.Generator) -> Tensors:
         length = int(random.uniform(*_ORDINARY_SECONDS) * SPEECH_RATE)
         piece = clip.trimmed.samples[random_span(len(clip.trimmed.samples), length, random)]
@@ -64,12 +51,36 @@ def extract_inputs(
     ]
     if pieces:
         fill_caches(dict.fromkeys(pieces, extract_ordinary), ordinary, run.accelerator)
-    clean = filled(0, train + dev if recipe.clean_copy else dev)
-    copies = [filled(copy + 1, train) for copy in range(recipe.augmented_copies)]
+    numbers = range(not recipe.clean_copy, recipe.augmented_copies + 1)
+    copies = dict(
+        feature_cache(run, features, copy, recipe.augmentations, continuous) for copy in numbers
+    )
+    fill_caches(copies, train, run.accelerator)
+    clean, extract = feature_cache(run, features, 0, (), continuous)
+    clean.fill(dev, extract, run.accelerator)
     texts = (
         _transcripts(recipe.model.text, run, train + dev + ordinary) if recipe.model.text else {}
     )
-    return CachedInputs(clean, [clean, *copies] if recipe.clean_copy else copies, pieces, texts)
+    return CachedInputs(clean, [*copies], pieces, texts)
+
+
+def feature_cache(
+    run: Run,
+    features: Representation,
+    copy: int,
+    augmentations: Collection[Augmentation],
+    pauses: bool,
+) -> tuple[FeatureCache, Extractor]:
+    """Copy 0 is the clips as they were recorded."""
+    kinds = sorted(set(augmentations)) if copy else []
+
+    def extract(clip: EncoderPass, random: np.random.Generator) -> Tensors:
+        speech = rerecord(clip.samples, random, kinds)
+        return {"states": features(speech if pauses else without_silence(speech))[0].half()}
+
+    return run.cache(
+        f"frames{copy}", features.identity | {"augmentations": kinds, "pauses": pauses}
+    ), extract
 
 
 def _transcripts(text: TextSettings, run: Run, clips: Sequence[Clip]) -> dict[str, str]:

@@ -34,6 +34,9 @@ class RecognizerRecipe(Recipe):
     # The share of each batch that is unlabelled speech, heard from afar and taught as not
     # emotional.
     ordinary_share: float = Field(default=0.0, ge=0, lt=1)
+    # A recognizer whose ratings are learned beside the labels, and in place of missing ones.
+    teacher: str | None = None
+    teacher_share: float = Field(default=0.5, ge=0, le=1)
     segment_seconds: float = Field(default=4.0, ge=0.2)  # of a longer clip, a random part
     learn_from_dev: bool = False  # once a design is chosen; nothing is then validated
     select_by: Literal["arousal", "all"] = "arousal"  # the development scores that pick a state

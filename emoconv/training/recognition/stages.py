@@ -16,6 +16,7 @@ from emoconv.training.recognition.dataset import RecognizerDataset
 from emoconv.training.recognition.extraction import extract_inputs
 from emoconv.training.recognition.recipe import RecognizerRecipe
 from emoconv.training.recognition.task import RecognizerTask
+from emoconv.training.recognition.teacher import taught
 from emoconv.util.devices import placed
 
 _MOST_DEV_CLIPS = 2000
@@ -24,17 +25,14 @@ _STATISTICS_FRAMES = 500  # of each
 
 
 def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
-    train, dev = (
-        [clip for clip in own if clip.arousal is not None] for own in (run.train, run.dev)
-    )
-    train, dev = (
-        (train + dev, []) if recipe.learn_from_dev else (train, subsample(dev, _MOST_DEV_CLIPS))
-    )
-    _check_labels(recipe, train)
-    own = run.train + run.dev * recipe.learn_from_dev
+    own, dev = run.train + run.dev * recipe.learn_from_dev, [] if recipe.learn_from_dev else run.dev
     ordinary = [
         clip for clip in own if recipe.ordinary_share and not (clip.arousal or clip.emotion)
     ]
+    own, soft = taught(recipe, run, own) if recipe.teacher else (own, {})
+    train, dev = ([clip for clip in each if clip.arousal or clip.emotion] for each in (own, dev))
+    dev = subsample(dev, _MOST_DEV_CLIPS)
+    _check_labels(recipe, train)
     if recipe.ordinary_share and not ordinary:
         raise EmoconvError("ordinary_share: needs clips without labels, such as LibriSpeech's")
     inputs = extract_inputs(recipe, run, train, dev, ordinary)
@@ -63,7 +61,9 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
 
 def _check_labels(recipe: RecognizerRecipe, train: Sequence[Clip]) -> None:
     if len(train) < 2:
-        raise EmoconvError("data.manifest: a recognizer needs training clips with arousal labels")
+        raise EmoconvError(
+            "data.manifest: a recognizer needs training clips with ratings or emotions"
+        )
     if recipe.model.continuous and not all(clip.traces for clip in train):
         raise EmoconvError(
             "model.continuous: needs ratings over time, as recola and msp-conversation have"

@@ -51,6 +51,13 @@ class RecognizerTask(Task):
         for name, (logits, wanted) in self._classifications(outputs, batch).items():
             missed = losses.class_loss(logits, wanted, loss.label_smoothing)
             terms[name] = self.recipe.category_weight * missed
+        if "taught" in batch and config.categories:
+            steps, share = len(outputs.logits) // len(batch["taught"]), self.recipe.teacher_share
+            taught = batch["taught"].repeat_interleave(steps, 0)[:, None]
+            surprise = -(taught * outputs.logits.log_softmax(-1)).sum(-1).mean()
+            terms["category"] = torch.lerp(
+                terms["category"], self.recipe.category_weight * surprise, share
+            )
         return terms
 
     def _classifications(

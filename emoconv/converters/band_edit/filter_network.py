@@ -7,7 +7,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from torch import nn
 from torch.nn import functional as F
 
-from emoconv.converters.edit.conditioning import Conditioning
+from emoconv.converters.band_edit.conditioning import Conditioning
 from emoconv.dsp.bands import BANDS
 from emoconv.dsp.convolution import convolve
 from emoconv.dsp.envelope import ENVELOPE_INPUTS, frame_decibels

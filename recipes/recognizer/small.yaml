@@ -1,0 +1,23 @@
+# The bundled `emotion-small`, which needs no encoder: the default converter rates its sources by it.
+task: recognizer
+description: Ratings and categories from plain acoustics, distilled; fast, and needs no download
+output: runs/emotion-small
+data:
+  manifest: [data/crema-d.jsonl, data/emodb.jsonl, data/librispeech.jsonl]
+  corpus_weights: {emodb: 3}
+  balance: 0.3
+teacher: emotion-whisper
+model: {features: acoustic, head: convnext, hidden: 128}
+categories: [anger, disgust, fear, happiness, neutral, sadness]
+category_weight: 0.5
+oversampling: 0.7
+augmentations: [scrambling, drying, speed, distance, reverberation, colour, noise, gain, codec]
+augmented_copies: 3
+ordinary_share: 0.03
+segment_seconds: 3
+train:
+  steps: 5000
+  batch_size: 48
+  learning_rate: 0.002
+  weight_decay: 0.1
+  validate_every: 1000
