@@ -5,7 +5,7 @@ import torch
 from accelerate import Accelerator
 
 import emoconv
-from emoconv.converters.loading import bundled_converters
+from emoconv.converters.loading import converter_names
 from emoconv.encoders import speaker, speech
 from emoconv.errors import EmoconvError
 from emoconv.recognition.config import RecognizerConfig
@@ -39,7 +39,7 @@ def test_the_pretence_catches_each_kind_of_mistake(gpu):
             mistake()
 
 
-@pytest.mark.parametrize("model", bundled_converters())
+@pytest.mark.parametrize("model", converter_names())
 def test_converters_run_on_a_gpu(gpu, model):
     converter = emoconv.load_converter(model, "mps")
     assert all(map(on_gpu, converter.network.parameters()))

@@ -1,52 +1,74 @@
 """From a model's name to its converter."""
 
 import os
-from collections.abc import Callable
+from importlib import import_module
+from importlib.metadata import entry_points
+from pathlib import Path
 from typing import Any
 
 import torch
 
-from emoconv.converters.band_edit.converter import BandEditConverter
 from emoconv.converters.base import Converter
-from emoconv.converters.diffusion.converter import DiffusionConverter
-from emoconv.converters.edit.converter import EditConverter
-from emoconv.converters.hifigan.converter import HifiganConverter
-from emoconv.errors import EmoconvError
-from emoconv.store import BUNDLED, DEFAULT_CONVERTER, StoredModel, bundled_names, open_model
+from emoconv.errors import EmoconvError, first_line
+from emoconv.store import BUNDLED, DEFAULT_CONVERTER, bundled_names, open_model
 from emoconv.util.devices import pick_device
 
-_KINDS: dict[str, Callable[[StoredModel, torch.device], Converter[Any]]] = {
-    "edit": EditConverter.from_stored,
-    "band-edit": BandEditConverter.from_stored,
-    "hifigan": HifiganConverter.from_stored,
-    "diffusion": DiffusionConverter.from_stored,
+# Each kind's package here, and its class. Only the one in use is imported.
+_KINDS = {
+    "edit": ("edit", "EditConverter"),
+    "band-edit": ("band_edit", "BandEditConverter"),
+    "hifigan": ("hifigan", "HifiganConverter"),
+    "diffusion": ("diffusion", "DiffusionConverter"),
 }
+_GROUP = "emoconv.converters"
 
 
-def bundled_converters() -> list[str]:
-    """The default first."""
+def converter_names() -> list[str]:
+    """The default, the other bundled ones, and those that other installed packages add."""
     names = [name for name in bundled_names() if open_model(BUNDLED / name).kind in _KINDS]
-    return sorted(names, key=lambda name: name != DEFAULT_CONVERTER)
+    names.sort(key=lambda name: name != DEFAULT_CONVERTER)
+    return list(dict.fromkeys([*names, *added_converters()]))
+
+
+def added_converters() -> list[str]:
+    return sorted(entry_points(group=_GROUP).names)
 
 
 def load_converter(
     name: str | os.PathLike[str] = DEFAULT_CONVERTER, device: torch.device | str = "cpu"
 ) -> Converter[Any]:
-    """Load a converter, and download its encoders if this machine lacks them.
+    """Load a converter, and download its encoders if it has any that this machine lacks.
 
     Args:
-        name: A bundled model (`emoconv models` lists them), a folder or a hub id.
+        name: A bundled model (`emoconv models` lists them), another package's, a folder or a
+            hub id.
         device: `cpu`, `cuda`, `cuda:1` or `mps`.
 
     Raises:
         EmoconvError: The model is missing, damaged or no converter, or the device does not work.
 
-    >>> sorted(emoconv.load_converter().controls.emotions)
-    ['anger', 'fear', 'happiness', 'neutral', 'sadness']
+    >>> "anger" in emoconv.load_converter().controls.emotions
+    True
     """
+    if isinstance(name, str) and name not in bundled_names() and name in added_converters():
+        return _added(name, pick_device(device))
     stored = open_model(name)
     if stored.kind not in _KINDS:
         raise EmoconvError(f"{name}: is of the kind {stored.kind}, which is not a converter")
-    converter = _KINDS[stored.kind](stored, pick_device(device))
+    package, class_name = _KINDS[stored.kind]
+    kind = getattr(import_module(f"{__package__}.{package}.converter"), class_name)
+    converter = kind.from_stored(stored, pick_device(device))
     converter.version = stored.digest
+    return converter
+
+
+def _added(name: str, device: torch.device) -> Converter[Any]:
+    if Path(name).is_dir():
+        raise EmoconvError(f"{name}: is both a package's converter and a folder; write ./{name}")
+    point = entry_points(group=_GROUP)[name]
+    try:
+        converter = point.load()(device)
+    except (ImportError, AttributeError) as error:
+        raise EmoconvError(f"{name}: {point.value} does not load: {first_line(error)}") from error
+    converter.version = converter.version or f"{point.value} {point.dist and point.dist.version}"
     return converter

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from emoconv.converters.base import Converter
-from emoconv.converters.loading import bundled_converters, load_converter
+from emoconv.converters.loading import converter_names, load_converter
 from emoconv.corpora.converted import system_names
 from emoconv.recognition.loading import load_recognizer
 from emoconv.util.serving import LOOPBACK, listen, local_only
@@ -63,7 +63,7 @@ def serve_demo(own_models: Sequence[str], host: str, port: int, device: str, jud
 
 def _converters(own_models: Sequence[str], device: str) -> dict[str, Converter[Any]]:
     """By the name that the page shows; the user's own come first."""
-    given = list(dict.fromkeys([*own_models, *bundled_converters()]))
+    given = list(dict.fromkeys([*own_models, *converter_names()]))
     return {
         name: load_converter(each, device)
         for name, each in zip(system_names(given), given, strict=True)

@@ -33,30 +33,33 @@ def envelope_of_windows(frames: np.ndarray, f0: np.ndarray) -> np.ndarray:
     """The same from (hops, 1024) samples. It reads one and a half periods to either side."""
     half = ENVELOPE_FFT // 2
     f0 = np.where(f0 > 0, f0, _UNVOICED_HZ)[:, None].astype(np.float32)
-    periods = np.arange(-half, half, dtype=np.float32) * f0 / SPEECH_RATE
-    window = 0.5 + 0.5 * np.cos(np.pi * np.clip(periods / 1.5, -1, 1))
+    reach = min(int(1.5 * SPEECH_RATE / f0.min(initial=_UNVOICED_HZ)) + 1, half)
+    frames = frames[:, half - reach : half + reach]
+    angles = np.arange(-reach, reach, dtype=np.float32) * (f0 * (np.pi / 1.5 / SPEECH_RATE))
+    window = 0.5 + 0.5 * np.cos(angles.clip(-np.pi, np.pi))
     window /= np.linalg.norm(window, axis=1, keepdims=True)
     mean = (frames * window).sum(1, keepdims=True) / window.sum(1, keepdims=True)
-    power = np.abs(fft.rfft((frames - mean) * window)).astype(np.float64) ** 2
-    bins, spacing = np.arange(half + 1), f0 * ENVELOPE_FFT / SPEECH_RATE
-    power += _between(power, (spacing - bins).clip(0)) * (
-        bins < spacing + 1
-    )  # no harmonic lies below
-    mirrored = np.pad(power, ((0, 0), (half // 4, half // 4)), "reflect").cumsum(1)
-    upper, lower = (
-        _between(mirrored, half // 4 + bins - 0.5 + side * spacing / 3) for side in (1, -1)
-    )
-    smooth = np.log(np.maximum((upper - lower) / (2 * spacing / 3), 1e-14)).astype(np.float32)
-    cycles = (bins * f0 / SPEECH_RATE).astype(np.float32)
-    lifter = np.sinc(cycles) * (1 - 2 * _RECOVERY + 2 * _RECOVERY * np.cos(2 * np.pi * cycles))
+    power = np.abs(fft.rfft((frames - mean) * window, ENVELOPE_FFT)) ** 2
+    spacing, margin = f0 * (ENVELOPE_FFT / SPEECH_RATE), half // 4
+    bins = np.arange(half + 1, dtype=np.float32)
+    # No harmonic lies below the first.
+    below = _read(power[:, margin::-1], margin - spacing, margin, padding=margin)
+    power[:, :margin] += below * (bins[:margin] < spacing + 1)
+    sums = np.pad(power, ((0, 0), (margin, margin)), "reflect").cumsum(1, dtype=np.float64)
+    upper, lower = (_read(sums, margin - 0.5 + side * spacing / 3, half + 1) for side in (1, -1))
+    smooth = np.log(np.maximum((upper - lower).astype(np.float32) / (2 * spacing / 3), 1e-14))
+    angles = np.maximum(bins, 1e-6) * (f0 * (np.pi / SPEECH_RATE))
+    sines = np.sin(angles)
+    lifter = sines / angles * (1 - 4 * _RECOVERY * sines * sines)
     return fft.idct(fft.dct(smooth, 1) * lifter, 1)
 
 
-def _between(values: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """Each row at its own fractional places."""
-    below = places.astype(int)
-    first, second = (np.take_along_axis(values, below + step, axis=1) for step in (0, 1))
-    return first + (second - first) * (places - below)
+def _read(values: np.ndarray, starts: np.ndarray, count: int, padding: int = 0) -> np.ndarray:
+    """`count` values of each row, from its own fractional start (rows, 1)."""
+    values = np.pad(values, ((0, 0), (0, padding)), "edge") if padding else values
+    first = starts.astype(int)
+    rows = sliding_window_view(values, count + 1, axis=1)[np.arange(len(first)), first[:, 0]]
+    return rows[:, :-1] + np.diff(rows) * (starts % 1)
 
 
 def mel_cepstrum(envelope: np.ndarray) -> np.ndarray:

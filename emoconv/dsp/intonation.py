@@ -4,14 +4,15 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
-from scipy import ndimage, signal
+from scipy import fft, ndimage
 
 from emoconv.audio.recording import SPEECH_RATE
 from emoconv.dsp.f0 import F0_HOP, HOP_SECONDS
 
-_VOWEL_BAND = signal.butter(2, (300, 2500), "bandpass", fs=SPEECH_RATE, output="sos")
+_VOWEL_BAND = (300, 2500)  # hertz
 _SMOOTHING_SAMPLES = 800
-_LEAST_DIP_DB = 2.0
+_LEAST_DIP_DB, _DIP_HOPS = 2.0, 60
+_SHORTEST_SYLLABLE = 8  # hops
 _SPEECH_RANGE_DB = 25.0
 _REGISTER_FRAMES = 60  # voiced ones to either side
 _ENDING_HOPS, _BEFORE_HOPS = 10, 30
@@ -25,7 +26,13 @@ class Syllables(NamedTuple):
 
 def vowel_decibels(speech: np.ndarray) -> np.ndarray:
     """(hops,): the smoothed power where vowels have theirs."""
-    power = ndimage.uniform_filter1d(signal.sosfilt(_VOWEL_BAND, speech) ** 2, _SMOOTHING_SAMPLES)
+    # A Butterworth band-pass. Importing scipy.signal would take longer than a conversion does.
+    size = fft.next_fast_len(len(speech) + _SMOOTHING_SAMPLES, real=True)
+    low, high = np.tan(np.pi * np.divide(_VOWEL_BAND, SPEECH_RATE)).tolist()
+    warped = np.tan(np.linspace(1e-4, np.pi / 2 - 1e-4, size // 2 + 1, dtype=np.float32))
+    distance = np.square((warped - low * high / warped) / (high - low))
+    band = fft.irfft(fft.rfft(speech, size) / np.sqrt(1 + distance * distance), size)
+    power = ndimage.uniform_filter1d(band[: len(speech)] ** 2, _SMOOTHING_SAMPLES)
     return 10 * np.log10(np.maximum(power[::F0_HOP], 1e-14))
 
 
@@ -34,8 +41,14 @@ def find_syllables(decibels: np.ndarray, f0: np.ndarray) -> Syllables:
     audible = decibels > np.quantile(decibels, 0.99) - _SPEECH_RANGE_DB
     if not len(spoken := np.flatnonzero((f0[: len(decibels)] > 0) & audible)):
         return Syllables(spoken, range(0))
-    peaks = signal.find_peaks(decibels, prominence=_LEAST_DIP_DB, distance=8)[0]
-    return Syllables(peaks[np.isin(peaks, spoken)], range(spoken[0], spoken[-1] + 1))
+    highest = ndimage.maximum_filter1d(decibels, 2 * _SHORTEST_SYLLABLE - 1)
+    peaks = spoken[decibels[spoken] == highest[spoken]]
+    dips = []
+    for side in (-1, 1):  # how far it falls before it is any higher
+        beside = decibels.take(peaks[:, None] + side * np.arange(_DIP_HOPS), mode="clip")
+        lower = np.maximum.accumulate(beside, axis=1) <= beside[:, :1]
+        dips.append(beside[:, 0] - beside.min(1, where=lower, initial=np.inf))
+    return Syllables(peaks[np.minimum(*dips) >= _LEAST_DIP_DB], range(spoken[0], spoken[-1] + 1))
 
 
 def semitones(hertz: np.ndarray) -> np.ndarray:

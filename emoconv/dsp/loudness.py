@@ -27,22 +27,25 @@ def loudness(samples: np.ndarray, rate: int) -> float:
     """
     step = round(_STEP_SECONDS * rate)
     steps = max(round(len(samples) / step), _STEPS_A_BLOCK)
-    size = fft.next_fast_len((steps + 1) * step, real=True)
-    weighted = fft.irfft(fft.rfft(samples.T, size) * _k_weighting(size, rate), size)
-    powers = np.square(weighted[:, : steps * step]).reshape(-1, steps, step).mean(-1).sum(0)
+    channels = np.pad(
+        samples.T[:, : steps * step], ((0, 0), (0, max(steps * step - len(samples), 0)))
+    )
+    spectra = fft.rfft(channels.reshape(-1, steps, step))
+    powers = ((spectra.real**2 + spectra.imag**2) @ _k_weighting(step, rate)).sum(0)
     blocks = np.convolve(powers, np.full(_STEPS_A_BLOCK, 1 / _STEPS_A_BLOCK), "valid")
     return float(10 * np.log10(blocks[blocks >= blocks.mean() / 10].mean() + 1e-20) - 0.691)
 
 
 @lru_cache(maxsize=64)
 def _k_weighting(size: int, rate: int) -> np.ndarray:
-    """The gain of the standard's two filters, which it defines at 48 kHz, for each bin."""
+    """Each bin's share in the power after the standard's two filters, defined at 48 kHz."""
     hertz = np.geomspace(1, 24_000, 300)
     delay = np.exp(2j * np.pi * hertz / 48_000)
     gains = [
         np.abs(np.polyval(top, delay) / np.polyval(bottom, delay)) for top, bottom in _K_FILTERS
     ]
-    return np.interp(fft.rfftfreq(size, 1 / rate), hertz, gains[0] * gains[1]).astype(np.float32)
+    own = np.interp(fft.rfftfreq(size, 1 / rate), hertz, gains[0] * gains[1])
+    return (2 * (own / size) ** 2).astype(np.float32)
 
 
 def match_loudness(samples: np.ndarray, source: Recording) -> np.ndarray:

@@ -35,11 +35,11 @@ def place_marks(speech: np.ndarray, f0: np.ndarray) -> PitchMarks:
     def fill_until(end: float) -> None:
         # Uneven, so that repeated pieces of noise do not hum at the rate of the marks.
         while end - positions[-1] > 1.5 * _UNVOICED_SPACING:
-            positions.append(round(positions[-1] + _UNVOICED_SPACING * random.uniform(0.7, 1.2)))
+            positions.append(round(positions[-1] + _UNVOICED_SPACING * (0.7 + random.random() / 2)))
             voiced.append(False)
 
     speech = speech.astype(np.float64)  # as the energy: numpy is slow on mixed types
-    energy = np.cumsum(np.append(0, speech) ** 2)  # before each sample
+    energy = energy_before(speech)
     for first, last in true_runs(f0 > 0):
         periods = (SPEECH_RATE / f0[first:last].astype(np.float64)).tolist()
         run = [
@@ -61,35 +61,40 @@ def _mark_run(
     """Start at the strongest pulse of a voiced run, and follow it both ways by correlation."""
     start = max(first_hop * F0_HOP - F0_HOP // 2, 0)
     end = min((first_hop + len(periods)) * F0_HOP - F0_HOP // 2, len(speech))
+    if end <= start:
+        return []
     anchor = float(start + np.abs(speech[start:end]).argmax())
-    marks = [anchor]
+    marks, last = [anchor], len(periods) - 1
     for direction in (-1, 1):
         mark = anchor
-        while True:
-            hop = min(max(round(mark / F0_HOP) - first_hop, 0), len(periods) - 1)
-            mark += _step_to_next_pulse(speech, energy, round(mark), direction * periods[hop])
-            if not start <= mark < end:
-                break
+        while start <= mark < end:
+            hop = int(mark / F0_HOP + 0.5) - first_hop
+            period = periods[0 if hop < 0 else last if hop > last else hop]
+            mark += step_to_next_pulse(speech, energy, int(mark + 0.5), direction * period)
             marks.append(mark)
+        marks.pop()
     return sorted(marks)
 
 
-def _step_to_next_pulse(
-    speech: np.ndarray, energy: np.ndarray, mark: int, expected: float
-) -> float:
-    """The signed distance in samples, to a fraction of one."""
-    half, reach = int(abs(expected) * 0.75), int(abs(expected) * _SEARCH_SHARE)
-    centre = mark + round(expected)
-    if min(mark, centre) - half - reach < 0 or max(mark, centre) + half + reach >= len(speech):
+def step_to_next_pulse(speech: np.ndarray, energy: np.ndarray, mark: int, expected: float) -> float:
+    """The signed distance in samples, to a fraction of one. `energy` is `energy_before`'s."""
+    period = abs(expected)
+    half, reach = int(period * 0.75), int(period * _SEARCH_SHARE)
+    distance, span = round(expected), half + reach
+    centre = mark + distance
+    if not (span <= mark < len(speech) - span and span <= centre < len(speech) - span):
         return expected
-    pulse = speech[mark - half : mark + half + 1]
-    first, last = centre - half - reach, centre + half + reach + 1
-    energies = energy[first + len(pulse) : last + 1] - energy[first : first + 2 * reach + 1]
-    likeness = np.correlate(speech[first:last], pulse) / np.sqrt(energies + 1e-20)
+    first, last = centre - span, centre + span + 1
+    energies = energy[first + 2 * half + 1 : last + 1] - energy[first : first + 2 * reach + 1]
+    likeness = np.correlate(speech[first:last], speech[mark - half : mark + half + 1])
+    likeness /= np.sqrt(energies, energies)
     best = int(likeness.argmax())
-    if not 0 < best < len(likeness) - 1:
+    if not 0 < best < 2 * reach:
         return expected
     before, here, after = likeness[best - 1 : best + 2].tolist()
-    return (
-        centre - mark + best - reach + (after - before) / (2 * (2 * here - before - after) + 1e-20)
-    )
+    return distance + best - reach + (after - before) / (2 * (2 * here - before - after) + 1e-20)
+
+
+def energy_before(speech: np.ndarray) -> np.ndarray:
+    """(time,) float64 -> (time + 1,), rising even in digital silence."""
+    return np.cumsum(np.append(0, speech) ** 2 + 1e-11)

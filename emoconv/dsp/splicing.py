@@ -1,6 +1,8 @@
 """Putting converted phrases back between the untouched stretches of their recording."""
 
+import math
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -39,11 +41,17 @@ def crossfade(first: np.ndarray, second: np.ndarray) -> np.ndarray:
     """Two (time, channels) -> one, whose power holds whether they are alike or unrelated."""
     if np.array_equal(first, second):
         return first
-    share = np.sin(np.linspace(0, np.pi / 2, len(first), dtype=np.float32))[:, None] ** 2
-    lengths = np.linalg.norm(first) * np.linalg.norm(second)
-    likeness = max(float((first * second).sum() / lengths), 0) if lengths else 1
-    power = 1 - 2 * share * (1 - share) * (1 - likeness)
-    return ((first + share * (second - first)) / np.sqrt(power)).clip(-CEILING, CEILING)
+    share, both = _fade(len(first))
+    lengths = math.sqrt(float(np.vdot(first, first)) * float(np.vdot(second, second)))
+    likeness = max(float(np.vdot(first, second)) / lengths, 0) if lengths else 1
+    mixed = (first + share * (second - first)) / np.sqrt(1 - both * (1 - likeness))
+    return mixed.clip(-CEILING, CEILING, out=mixed)
+
+
+@lru_cache(maxsize=16)
+def _fade(length: int) -> tuple[np.ndarray, np.ndarray]:
+    share = np.sin(np.linspace(0, np.pi / 2, length, dtype=np.float32))[:, None] ** 2
+    return share, 2 * share * (1 - share)
 
 
 class Splicer:

@@ -33,6 +33,7 @@ _MUSICAL = 0.25  # steadiness
 _LONGEST_TAIL = 60
 _TAIL_POWER = 0.1  # of the speech before it
 _SOUND_RANGE_DB = 30.0
+_STANDING_OUT = 2.5  # in power
 
 
 class Activity(NamedTuple):
@@ -58,7 +59,8 @@ def find_speech(buffer: AudioBuffer) -> Activity:
             for piece in np.array_split(
                 np.arange(start, end), math.ceil((end - start) / _CLOSER_FRAMES)
             ):
-                speech[piece] |= _closer_look(buffer, int(piece[0]), power[piece])
+                if not (settled.any() and _is_steady(power[piece])):
+                    speech[piece] |= _closer_look(buffer, int(piece[0]), power[piece])
     if speech.sum() < _LEAST_FRAMES:
         speech = within_range(torch.from_numpy(power), _SOUND_RANGE_DB).numpy()
         first = int(speech.argmax())
@@ -114,6 +116,12 @@ def _closer_look(buffer: AudioBuffer, start: int, power: np.ndarray) -> np.ndarr
             if speech[first:last].any() and (first or last < len(power)):
                 speech[first:last] |= power[first:last] > _TAIL_POWER * np.median(power[speech])
     return speech
+
+
+def _is_steady(power: np.ndarray) -> bool:
+    """Whether no word would fit in what stands out from the background."""
+    smooth = ndimage.uniform_filter1d(power, 3)
+    return bool((smooth > _STANDING_OUT * np.quantile(smooth, 0.25)).sum() < SHORTEST_WORD)
 
 
 def _is_musical(buffer: AudioBuffer, start: int, end: int) -> bool:

@@ -3,7 +3,7 @@
 import numpy as np
 import torch
 
-from emoconv.converters.edit.accents import Style
+from emoconv.converters.edit.accents import Strengths, Style
 from emoconv.converters.edit.conditioning import LEVEL_TERMS, STATE_TERMS, EmotionPoint
 from emoconv.converters.edit.envelope import EnvelopeNetwork, EnvelopeSettings
 from emoconv.converters.stored import ConverterConfig, ConverterNetwork

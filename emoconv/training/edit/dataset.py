@@ -11,7 +11,7 @@ from scipy.spatial.distance import cdist
 from torch.utils.data import default_collate
 
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_RATE, Recording
-from emoconv.converters.edit.accents import prosody_change
+from emoconv.converters.edit.accents import Strengths, prosody_change
 from emoconv.converters.edit.conditioning import state_vector, step_between
 from emoconv.converters.edit.envelope import ENVELOPE_BANDS, Voice, frame_inputs
 from emoconv.converters.edit.melody import Melody

@@ -10,7 +10,7 @@ from emoconv.audio.buffer import AudioBuffer
 from emoconv.audio.recording import SPEECH_RATE, Recording
 from emoconv.converters.background import Background
 from emoconv.converters.edit.converter import envelope_frames
-from emoconv.converters.edit.melody import find_melody
+from emoconv.converters.edit.melody import describe, find_melody
 from emoconv.corpora.manifest import Clip
 from emoconv.dsp.background import background_of
 from emoconv.dsp.pitch_marks import place_marks

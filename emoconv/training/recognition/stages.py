@@ -53,7 +53,7 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
     network = placed(RecognizerNetwork(config), run.accelerator.device)
     _measure_frames(network, sample)
     task = RecognizerTask(
-        network, recipe, RecognizerDataset(network, recipe, inputs, train, dev, ordinary)
+        network, recipe, RecognizerDataset(network, recipe, inputs, train, dev, ordinary, soft)
     )
     outcome = fit(task, recipe.train, run.stage("recognizer"), run.accelerator)
     return Trained(config, network, train + ordinary, {"recognizer": outcome})
