@@ -7,14 +7,19 @@ from emoconv.emotion.target import Target
 from emoconv.errors import EmoconvError
 
 if TYPE_CHECKING:
+    from emoconv.converters.augmentation import RandomEmotion
     from emoconv.converters.loading import load_converter
     from emoconv.recognition.loading import load_recognizer
 
 __version__ = "0.4.0"
-__all__ = ["EmoconvError", "Target", "load_converter", "load_recognizer"]
+__all__ = ["EmoconvError", "RandomEmotion", "Target", "load_converter", "load_recognizer"]
 
 # Imported on first use, so that `emoconv --help` does not wait for torch.
-_HOMES = {"load_converter": "converters.loading", "load_recognizer": "recognition.loading"}
+_HOMES = {
+    "RandomEmotion": "converters.augmentation",
+    "load_converter": "converters.loading",
+    "load_recognizer": "recognition.loading",
+}
 
 
 def __getattr__(name: str) -> Any:

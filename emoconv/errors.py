@@ -1,10 +1,14 @@
-"""The one exception that stands for a user's mistake rather than a bug."""
+"""The exception that stands for a user's mistake rather than a bug."""
 
 from pydantic import ValidationError
 
 
 class EmoconvError(Exception):
     """Its message is one line that names the file or option and the cause."""
+
+
+class NoSpeech(EmoconvError):
+    """The sound is readable, but silent or of something else."""
 
 
 def first_line(error: BaseException) -> str:

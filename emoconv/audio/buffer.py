@@ -24,6 +24,7 @@ class AudioBuffer:
         self.path: Path | None = None
         self.name = ""
         self.length = 0  # in samples
+        self.origin = 0.0  # seconds into the recording that it is a view of
         # Of each channel, so far.
         self.lowest, self.highest = np.full(channels, np.inf), np.full(channels, -np.inf)
         self._keep = keep
@@ -66,11 +67,18 @@ class AudioBuffer:
                 f"{tempfile.gettempdir()}: cannot hold a long recording ({error.strerror}); "
                 "TMPDIR names another folder"
             ) from error
+        self._count(samples)
+
+    def _count(self, samples: np.ndarray) -> None:
         self.length += len(samples)
         tracks = np.ascontiguousarray(samples.T)  # numpy is slow along a short last axis
         self.lowest = np.minimum(self.lowest, tracks.min(1))
         self.highest = np.maximum(self.highest, tracks.max(1))
         self._sum += tracks.sum(1, dtype=np.float64)
+
+    def view(self, start: int, stop: int, channel: int | None = None) -> "AudioBuffer":
+        """Between two sample numbers, and of one channel or all, without a copy."""
+        return _View(self, start, min(stop, self.length), channel)
 
     def read(self, start: int = 0, stop: int | None = None) -> Recording:
         """Between two sample numbers, or up to the end."""
@@ -86,6 +94,25 @@ class AudioBuffer:
         """Between two times in seconds."""
         return self.read(max(round(start * self.sample_rate), 0), round(end * self.sample_rate))
 
-    def blocks(self) -> Iterator[np.ndarray]:
-        for start in range(0, self.length, BLOCK_SAMPLES):
-            yield self.read(start, start + BLOCK_SAMPLES).samples
+    def blocks(self, start: int = 0, stop: int | None = None) -> Iterator[np.ndarray]:
+        stop = self.length if stop is None else stop
+        for first in range(start, stop, BLOCK_SAMPLES):
+            yield self.read(first, min(first + BLOCK_SAMPLES, stop)).samples
+
+
+class _View(AudioBuffer):
+    def __init__(self, whole: AudioBuffer, start: int, stop: int, channel: int | None) -> None:
+        super().__init__(
+            whole.sample_rate, whole.channels if channel is None else 1, whole.properties
+        )
+        self._whole, self._start = whole, start
+        self._channels = slice(None) if channel is None else slice(channel, channel + 1)
+        self.name, self.origin = whole.name, whole.origin + start / whole.sample_rate
+        for block in whole.blocks(start, stop):
+            self._count(block[:, self._channels])
+
+    def read(self, start: int = 0, stop: int | None = None) -> Recording:
+        stop = self.length if stop is None else min(stop, self.length)
+        samples = self._whole.read(self._start + start, self._start + stop).samples
+        own = np.ascontiguousarray(samples[:, self._channels])
+        return Recording(own, self.sample_rate, self.properties)

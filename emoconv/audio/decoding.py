@@ -55,9 +55,16 @@ def decode(path: Path, longest_seconds: float, keep: bool = True) -> AudioBuffer
             (shape,) = wider.args
 
 
+@contextmanager
+def opened(path: Path) -> Iterator[Any]:
+    """Its container, with the errors of `decode`."""
+    with _reading(path) as file, _opened(file, path) as container:
+        yield container
+
+
 def read_tags(path: Path) -> dict[str, str]:
     """Without decoding."""
-    with _reading(path) as file, _opened(file, path) as container:
+    with opened(path) as container:
         return _tags(container)
 
 
@@ -195,7 +202,10 @@ class _Decoder:
             deep = frame.format.bits > 16 and not _is_lossy(container.streams.audio[0])
             names = tuple(channel.name for channel in shape.layout.channels)
             known = shape.layout.name[-8:] != "channels"
-            properties = Properties(24 if deep else 16, names * known, None, _tags(container))
+            covers = av.stream.Disposition.attached_pic
+            picture = any(not each.disposition & covers for each in container.streams.video)
+            bits = 24 if deep else 16
+            properties = Properties(bits, names * known, None, _tags(container), picture)
             self.buffer = AudioBuffer(shape.rate, shape.layout.nb_channels, properties, self.keep)
         self.resampler = av.AudioResampler("flt", shape.layout, shape.rate, BLOCK_SAMPLES)
         self.resampled = frame.format.name, frame.layout.name, frame.rate

@@ -1,4 +1,4 @@
-"""Encoders: FFmpeg's for MP3, and libsndfile's for the rest, as PyAV's wheels have no Vorbis."""
+"""Encoders: FFmpeg's for MP3, AAC and video, and else libsndfile's, as PyAV has no Vorbis."""
 
 import mmap
 import os
@@ -8,14 +8,15 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import av
 import numpy as np
 import soundfile
 
 from emoconv.audio.buffer import AudioBuffer
 from emoconv.audio.decoding import OPUS_RATES
+from emoconv.audio.muxing import Track, mux
 
 _MP3_RATES = (8_000, 11_025, 12_000, 16_000, 22_050, 24_000, 32_000, 44_100, 48_000)
+_AAC_RATES = (*_MP3_RATES, 64_000, 88_200, 96_000)
 _MP3_KILOBITS = (32, 40, 48, 56, 64, 80, 96, 112, 128, 160, 192, 224, 256, 320)
 _TAG_BYTES = 2**20
 _LEAST_BIT_RATE = 64_000  # of a channel
@@ -33,6 +34,7 @@ _SPEAKERS = (
     *("FL", "FR", "FC", "LFE", "BL", "BR", "FLC", "FRC", "BC", "SL", "SR"),
     *("TC", "TFL", "TFC", "TFR", "TBL", "TBC", "TBR"),
 )
+_LAYOUTS = dict(enumerate(("mono", "stereo", "3.0", "quad", "5.0", "5.1", "6.1", "7.1"), 1))
 # The only layouts that FLAC and Ogg have, by their channels, in Ogg's order.
 _VORBIS_LAYOUTS = {
     3: "FL FC FR",
@@ -46,18 +48,25 @@ _VORBIS_LAYOUTS = {
 
 @dataclass(frozen=True)
 class Format:
-    container: str
+    container: str  # libsndfile's names are in capitals, and FFmpeg's are not
     codec: str | None = None  # None is PCM at the recording's depth
     rates: tuple[int, ...] = ()  # empty where any rate will do
     channels: int = 255
+    video: bool = False
 
 
 FORMATS = {
     ".wav": Format("WAV"),
     ".flac": Format("FLAC", channels=8),
-    ".mp3": Format("MP3", "libmp3lame", _MP3_RATES, channels=2),
+    ".mp3": Format("mp3", "libmp3lame", _MP3_RATES, channels=2),
     ".ogg": Format("OGG", "VORBIS"),
     ".opus": Format("OGG", "OPUS", OPUS_RATES),
+    ".m4a": Format("ipod", "aac", _AAC_RATES, channels=8),
+    ".mp4": Format("mp4", "aac", _AAC_RATES, channels=8, video=True),
+    ".m4v": Format("mp4", "aac", _AAC_RATES, channels=8, video=True),
+    ".mov": Format("mov", "aac", _AAC_RATES, channels=8, video=True),
+    ".mkv": Format("matroska", "flac", channels=8, video=True),
+    ".webm": Format("webm", "libopus", (48_000,), channels=2, video=True),
 }
 
 
@@ -85,11 +94,22 @@ def encode(
     buffer: AudioBuffer,
     blocks: Iterable[np.ndarray],
     tags: Mapping[str, str],
+    video: Path | None = None,
 ) -> None:
-    """`blocks` are the buffer's, (time, channels) at `rate` and in `channel_order`."""
+    """`blocks` are the buffer's, (time, channels) at `rate` and in `channel_order`.
+
+    They take the place of the first sound track of `video`.
+    """
     bit_rate = max((buffer.properties.bit_rate or 0) / buffer.channels, _LEAST_BIT_RATE)
-    if form.container == "MP3":
-        _encode_mp3(path, rate, buffer.channels, bit_rate * buffer.channels, blocks, tags)
+    if form.container.islower():
+        total = bit_rate * buffer.channels
+        if form.container == "mp3":  # a measured rate lies a little above the one that was set
+            fitting = (each for each in _MP3_KILOBITS if each >= 0.98e-3 * total)
+            total = 1000 * next(fitting, _MP3_KILOBITS[-1])
+        track = Track(str(form.codec), rate, _LAYOUTS[buffer.channels], round(total), blocks)
+        mux(path, form.container, track, tags, video)
+        if form.container == "mp3":
+            _show_comment(path)
         return
     bits, layout, container = buffer.properties.bits, buffer.properties.layout, form.container
     if container == "WAV" and buffer.length * buffer.channels * bits // 8 > _LARGEST_WAV_BYTES:
@@ -131,29 +151,8 @@ def _set_channel_mask(path: Path, layout: Sequence[str]) -> None:
         )
 
 
-def _encode_mp3(
-    path: Path,
-    rate: int,
-    channels: int,
-    bit_rate: float,
-    blocks: Iterable[np.ndarray],
-    tags: Mapping[str, str],
-) -> None:
-    layout = "mono" if channels == 1 else "stereo"
-    # A measured rate lies a little above the one that was set.
-    kilobits = next(
-        (each for each in _MP3_KILOBITS if each >= 0.98e-3 * bit_rate), _MP3_KILOBITS[-1]
-    )
-    with path.open("wb", buffering=0) as file, av.open(file, "w", format="mp3") as container:
-        container.metadata.update(tags)
-        track = container.add_stream("libmp3lame", rate, layout=layout)
-        track.bit_rate = 1000 * kilobits
-        for block in filter(len, blocks):
-            frame = av.AudioFrame.from_ndarray(np.ascontiguousarray(block.T), "fltp", layout)
-            frame.rate = rate
-            container.mux(track.encode(frame))
-        container.mux(track.encode(None))
-    # FFmpeg files a comment as a custom field, which players do not show. This is ID3's own frame.
+def _show_comment(path: Path) -> None:
+    """FFmpeg files a comment as a custom field, which players do not show. ID3 has a frame."""
     with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as content:
         if field := re.search(rb"TXXX(.{7})comment\0([^\0]*)", content[:_TAG_BYTES], re.DOTALL):
             content[field.start() : field.end()] = b"COMM%beng\0%b\0\0\0\0" % field.groups()

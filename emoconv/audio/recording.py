@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import soxr
 
-from emoconv.errors import EmoconvError
+from emoconv.errors import EmoconvError, NoSpeech
 
 SPEECH_RATE = 16_000
 FRAME_SAMPLES = 320  # one encoder frame at SPEECH_RATE
@@ -30,6 +30,7 @@ class Properties:
     layout: tuple[str, ...] = ()  # FFmpeg's name of each channel, where the file says
     bit_rate: int | None = None  # of a lossy file, in bits a second
     tags: Mapping[str, str] = field(default_factory=dict)
+    picture: bool = False  # a moving one, and not an album's cover
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,13 +67,17 @@ def mix_down(samples: np.ndarray) -> np.ndarray:
     return samples @ (signs / len(signs))
 
 
-def check_extent(
-    length: int, sample_rate: float, name: str, longest_seconds: float = LONGEST_SECONDS
-) -> None:
+def check_rate(sample_rate: float, name: str) -> None:
     if not sample_rate >= LOWEST_RATE:
         raise EmoconvError(f"{name}: a sample rate of {sample_rate} Hz is too low for speech")
     if sample_rate > HIGHEST_RATE:
         raise EmoconvError(f"{name}: a sample rate of {sample_rate} Hz is no recording's")
+
+
+def check_extent(
+    length: int, sample_rate: float, name: str, longest_seconds: float = LONGEST_SECONDS
+) -> None:
+    check_rate(sample_rate, name)
     seconds = length / sample_rate
     if length == 0:
         raise EmoconvError(f"{name}: is empty")
@@ -90,7 +95,7 @@ def check_audible(swing: float, name: str) -> None:
     if not np.isfinite(swing):
         raise EmoconvError(f"{name}: holds samples that are not finite numbers")
     if swing < 2 * SILENT_PEAK:
-        raise EmoconvError(f"{name}: is silent")
+        raise NoSpeech(f"{name}: is silent")
 
 
 def from_array(samples: Any, sample_rate: int) -> Recording:

@@ -1,11 +1,14 @@
 """Encoding a recording in the format that its file name asks for."""
 
+import io
 import logging
 import math
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import IO
 
 import av
 import numpy as np
@@ -31,8 +34,10 @@ def format_of(path: Path) -> Format:
     return FORMATS[path.suffix.lower()]
 
 
-def write_audio(path: Path, sound: AudioBuffer | Recording, comment: str = "") -> None:
-    """With the sound's own tags. `comment` goes in front of its comment."""
+def write_audio(
+    path: Path, sound: AudioBuffer | Recording, comment: str = "", video: Path | None = None
+) -> None:
+    """With the sound's own tags, `comment` in front of its comment, and all else of a `video`."""
     form, buffer = (
         format_of(path),
         sound if isinstance(sound, AudioBuffer) else AudioBuffer.of(sound),
@@ -53,27 +58,46 @@ def write_audio(path: Path, sound: AudioBuffer | Recording, comment: str = "") -
         while True:
             blocks = (block[:, order] * gain for block in _at_rate(buffer, rate))
             try:
-                encode(partial, form, rate, buffer, blocks, tags)
+                encode(partial, form, rate, buffer, blocks, tags, video)
                 written = decode(partial, math.inf, keep=False)
             except (soundfile.LibsndfileError, av.FFmpegError, AssertionError) as error:
                 raise _unwritten(
                     path, partial, first_line(error)
                 ) from error  # the last: a short write
             except EmoconvError as error:
-                raise _unwritten(path, partial, "it came out damaged") from error
+                cause = "it came out damaged" if partial.name in str(error) else str(error)
+                raise _unwritten(path, partial, cause) from error
             # libsndfile does not report a failed last block.
             if written.seconds < buffer.seconds - 2 / rate:
                 raise _unwritten(path, partial, "it came out short")
-            if not form.codec or (peak := np.abs([written.lowest, written.highest]).max()) < 1:
+            if form.codec in (None, "flac"):
+                break
+            if (peak := np.abs([written.lowest, written.highest]).max()) < 1:
                 break
             gain *= np.float32(0.98 / peak)  # lossy codecs overshoot, which would clip on playback
 
 
+def write_file_object(
+    file: IO[bytes],
+    name: str,
+    sound: AudioBuffer | Recording,
+    comment: str = "",
+    video: Path | None = None,
+) -> None:
+    """The bytes of a file of that `name`. Encoders seek, which a pipe cannot."""
+    with tempfile.TemporaryDirectory() as folder:
+        try:
+            write_audio(path := Path(folder, name), sound, comment, video)
+        except EmoconvError as error:
+            raise EmoconvError(str(error).replace(folder + os.sep, "")) from error
+        with path.open("rb") as written:
+            shutil.copyfileobj(written, file)
+
+
 def encode_audio(recording: Recording, path: Path) -> bytes:
     """The bytes of a file named `path`."""
-    with tempfile.TemporaryDirectory() as folder:
-        write_audio(Path(folder, path.name), recording)
-        return Path(folder, path.name).read_bytes()
+    write_file_object(content := io.BytesIO(), path.name, recording)
+    return content.getvalue()
 
 
 def _unwritten(path: Path, partial: Path, cause: str) -> EmoconvError:

@@ -17,9 +17,11 @@ from emoconv.cli import (
     explain,
     import_codebook,
     listening_test,
+    live,
     models,
     prepare,
     recognize,
+    serve,
     train,
 )
 from emoconv.cli.shared import printable
@@ -30,6 +32,8 @@ log = logging.getLogger("emoconv")
 _COMMANDS = (
     convert,
     recognize,
+    live,
+    serve,
     demo,
     prepare,
     import_codebook,

@@ -1,127 +1,168 @@
 """Convert recordings to another level of arousal, a valence or an emotion."""
 
 import argparse
-import math
-from dataclasses import fields
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import emoconv
-from emoconv.cli.outputs import plan_outputs
-from emoconv.cli.shared import Failures, add_device, emotions, levels, printable
-from emoconv.emotion.curve import Curve, check_curve
+from emoconv.cli.outputs import STANDARD, Output, plan_outputs, subtitles_path
+from emoconv.cli.processes import launched, on_all_cores
+from emoconv.cli.shared import Failures, add_device, printable
+from emoconv.cli.targets import add_target, given_fields, given_targets
 from emoconv.emotion.names import adjective
-from emoconv.emotion.target import Target
+from emoconv.emotion.target import Target, asks
 from emoconv.errors import EmoconvError
-from emoconv.store import DEFAULT_CONVERTER
+from emoconv.store import DEFAULT_CONVERTER, DEFAULT_JUDGE
+from emoconv.util.files import write_bytes
 from emoconv.util.progress import progress
+from emoconv.util.table import Row
 
 if TYPE_CHECKING:
+    from emoconv.converters.analysis import Analysis
+    from emoconv.converters.base import Converter
     from emoconv.converters.conversion import Conversion
+    from emoconv.recognition.base import Recognizer
 
 
-def _curve(text: str) -> Curve:
-    try:
-        return check_curve(text)
-    except EmoconvError as error:
-        raise argparse.ArgumentTypeError(str(error)) from None
+def _seconds(text: str) -> float:
+    with suppress(EmoconvError):
+        if (seconds := Row({"time": text}, "").seconds("time")) is not None:
+            return seconds
+    raise argparse.ArgumentTypeError(f"{text!r} is not like 75.5 or 1:15.5")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="INPUT", help="a file or a folder")
-    target = parser.add_mutually_exclusive_group()
-    target.add_argument(
-        "--arousal", type=levels, metavar="LEVELS", help="1 (calm) to 7 (excited): 6, or 1,4,7"
-    )
-    target.add_argument("--shift", type=float, help="levels up or down from its own: +1.5")
-    target.add_argument("--like", type=Path, metavar="FILE", help="the arousal of this recording")
-    target.add_argument(
-        "--curve", type=_curve, metavar="POINTS", help="seconds:level points: 0:2,3.5:6"
-    )
-    parser.add_argument(
-        "--emotion",
-        type=emotions,
-        metavar="EMOTIONS",
-        help="sad, or angry,sad; alone or at a level",
-    )
-    parser.add_argument("--strength", type=float, help="of the emotion: 0 to 1 (default: 1)")
-    parser.add_argument(
-        "--valence", type=float, help="1 (negative) to 7 (positive), alone or with an arousal"
-    )
-    parser.add_argument(
+    add = parser.add_argument
+    add("inputs", nargs="+", type=Path, metavar="INPUT", help="a file, a folder, or - for a pipe")
+    add(
         "-o",
         "--output",
         required=True,
         metavar="OUT",
-        help="a file for one input and one target, else a folder",
+        help="a file or - for one result, else a folder",
     )
-    parser.add_argument("--model", default=DEFAULT_CONVERTER, help="a name, a folder or a hub id")
+    add_target(parser)
+    add("--rate", type=float, metavar="X", help="times as fast, alone or on top")
+    add("--from", dest="start", type=_seconds, metavar="S", help="convert only from this second")
+    add("--to", dest="end", type=_seconds, metavar="S", help="and only up to this one")
+    add("--segments", type=Path, metavar="FILE", help="only the stretches of an RTTM or a table")
+    add("--speaker", metavar="NAME", help="only this speaker's segments")
+    add("--model", default=DEFAULT_CONVERTER, help="a name, a folder or a hub id")
     add_device(parser)
-    parser.add_argument("--seed", type=int, default=0, help="for converters that draw at random")
-    parser.add_argument("--keep-duration", action="store_true", help="leave the timing as it is")
-    parser.add_argument(
-        "--time-map", action="store_true", help="write old and new times beside each output"
-    )
-    existing = parser.add_mutually_exclusive_group()
-    existing.add_argument("--overwrite", action="store_true", help="replace existing outputs")
-    existing.add_argument(
-        "--skip-existing", action="store_true", help="leave them, and do the rest"
-    )
+    add("--seed", type=int, default=0, help="for converters that draw at random")
+    add("--keep-duration", action="store_true", help="leave the timing as it is")
+    add("--time-map", action="store_true", help="write old and new times beside each output")
+    add("--subtitles", type=Path, metavar="FILE", help="write this SRT or WebVTT in the new timing")
+    add("--measure", action="store_true", help="print the level that the judge hears in the result")
+    add("--judge", default=DEFAULT_JUDGE, help="for --measure (default: %(default)s)")
+    existing = parser.add_mutually_exclusive_group().add_argument
+    existing("--overwrite", action="store_true", help="replace existing outputs")
+    existing("--skip-existing", action="store_true", help="leave them, and do the rest")
 
 
 def run(options: argparse.Namespace) -> int:
-    from emoconv.audio.reading import read_audio, read_buffer
-
-    targets = _targets(options)
-    liked = read_audio(options.like) if options.like else None
-    failures = Failures()
-    jobs = plan_outputs(options, targets, failures)
-    converter, reference = None, None
-    for source, outputs in progress(jobs.items(), "converting", disable=len(jobs) == 1):
-        try:
-            buffer = read_buffer(source)
-        except EmoconvError as error:
-            failures.add(error)
-            continue
-        if converter is None:  # only now, so that a bad file is refused at once
-            converter = emoconv.load_converter(options.model, options.device)
-            for target in targets:
-                converter.controls.require(target)
-            reference = converter.reference(liked) if liked else None
-        with failures.noted():
-            analysis = converter.analyse(buffer)
-            for target, path in outputs:
-                with failures.noted():
-                    result = analysis.convert(target, like=reference)
-                    result.save(path, options.overwrite, options.time_map)
-                    print(
-                        f"{printable(str(path))}: {_described(result, buffer.seconds, target)}",
-                        flush=True,
-                    )
+    by_row = options.segments and not asks(given_fields(options))
+    targets: list[Any] = [None] if by_row else given_targets(options)
+    share, failures = launched(), Failures()
+    options.device = share.device(options.device)
+    worker = _Worker(options, targets)
+    jobs = plan_outputs(options, targets, failures, share)
+    results = (
+        on_all_cores(worker, jobs)
+        if share.alone and options.device == "cpu"
+        else map(worker, jobs.items())
+    )
+    for lines in progress(results, "converting", total=len(jobs), disable=len(jobs) == 1):
+        for line in lines:
+            if isinstance(line, str):
+                print(line, file=sys.stderr if options.output == "-" else sys.stdout, flush=True)
+            else:
+                failures.add(line)
     return failures.exit_status
 
 
-def _targets(options: argparse.Namespace) -> list[Target]:
-    """One for each level or emotion."""
-    if options.shift is not None and not math.isfinite(options.shift):
-        raise EmoconvError(f"--shift: {options.shift} is not a number of levels")
-    given = {field.name: getattr(options, field.name) for field in fields(Target)}
-    if all(
-        given[name] is None for name in ("arousal", "shift", "like", "curve", "emotion", "valence")
-    ):
-        raise EmoconvError("give --arousal, --shift, --like, --curve, --emotion or --valence")
-    return [
-        Target(**given | {"arousal": level, "emotion": emotion})
-        for level in options.arousal or [None]
-        for emotion in options.emotion or [None]
-    ]
+class _Worker:
+    """Converts an input. It loads its models late, so that a bad file is refused at once."""
+
+    def __init__(self, options: argparse.Namespace, targets: list[Target | None]) -> None:
+        from emoconv.audio.reading import read_audio
+        from emoconv.converters.subtitles import read_subtitles
+
+        self.options, self.targets = options, targets
+        self.liked = read_audio(options.like) if options.like else None
+        self.subtitles = read_subtitles(options.subtitles) if options.subtitles else None
+
+    @cached_property
+    def converter(self) -> "Converter[Any]":
+        converter = emoconv.load_converter(self.options.model, self.options.device)
+        for target in filter(None, self.targets):
+            converter.controls.require(target)
+        return converter
+
+    @cached_property
+    def reference(self) -> Any:
+        return self.converter.reference(self.liked) if self.liked else None
+
+    @cached_property
+    def judge(self) -> "Recognizer | None":
+        options = self.options
+        return emoconv.load_recognizer(options.judge, options.device) if options.measure else None
+
+    def __call__(self, job: tuple[Path, list[Output]]) -> Iterator[str | Exception]:
+        """A line or an error for each output. What would fail for every input is raised."""
+        from emoconv.audio.reading import read_buffer, read_file_object
+
+        (source, outputs), options = job, self.options
+        try:
+            piped = source == STANDARD
+            buffer = (
+                read_file_object(sys.stdin.buffer, "standard input")
+                if piped
+                else read_buffer(source)
+            )
+        except EmoconvError as error:
+            yield error
+            return
+        converter, *_ = self.converter, self.reference, self.judge
+        stretches = {
+            name: getattr(options, name) for name in ("start", "end", "segments", "speaker")
+        }
+        try:
+            analysis = converter.analyse(buffer, **stretches)
+        except (EmoconvError, OSError) as error:
+            yield error
+            return
+        for output in outputs:
+            try:
+                yield self._written(analysis, output)
+            except (EmoconvError, OSError) as error:
+                yield error
+
+    def _written(self, analysis: "Analysis", output: Output) -> str:
+        from emoconv.converters.subtitles import retimed_subtitles
+
+        (target, path), options = output, self.options
+        fields = vars(target) if target else given_fields(options)
+        result = analysis.convert(**fields | {"like": self.reference})
+        result.save(
+            sys.stdout.buffer if path == STANDARD else path, options.overwrite, options.time_map
+        )
+        if self.subtitles:
+            retimed = retimed_subtitles(self.subtitles, result.time_map)
+            write_bytes(subtitles_path(path, options.subtitles), retimed)
+        reached = f"; reached {result.measure(self.judge):.1f}" if self.judge else ""
+        return f"{printable(str(path))}: {_described(result, target)}{reached}"
 
 
-def _described(result: "Conversion", seconds: float, target: Target) -> str:
-    extent = f"converted {result.converted_seconds:.1f} of {seconds:.1f} s"
+def _described(result: "Conversion", target: Target | None) -> str:
+    extent = f"converted {result.converted_seconds:.1f} of {result.source.seconds:.1f} s"
     asked = f"asked for {result.target_arousal:.1f}"
-    if target.emotion:
+    if target and target.emotion:
         asked += f", {adjective(target.emotion)}"
-    elif target.valence:
+    elif target and target.valence:
         asked += f", valence {target.valence:g}"
     return f"{extent}; the source's arousal is {result.source_arousal:.1f}; {asked}"

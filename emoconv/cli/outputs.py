@@ -3,43 +3,68 @@
 import argparse
 import logging
 import os
+import sys
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from emoconv.audio.naming import output_name, output_stems, target_tag, time_map_path
-from emoconv.cli.shared import Failures, find_inputs
+from emoconv.cli.processes import Share
+from emoconv.cli.shared import Failures, Input, find_inputs
 from emoconv.emotion.target import Target
 from emoconv.errors import EmoconvError
 from emoconv.util.files import file_identity, refuse_existing
 
 log = logging.getLogger(__name__)
 
+STANDARD = Path("-")  # input or output
+
 
 class Output(NamedTuple):
-    target: Target
+    target: Target | None  # None where each segment has its own
     path: Path
 
 
+def subtitles_path(output: Path, subtitles: Path) -> Path:
+    return output.with_suffix(subtitles.suffix or ".srt")
+
+
 def plan_outputs(
-    options: argparse.Namespace, targets: Sequence[Target], failures: Failures
+    options: argparse.Namespace, targets: Sequence[Target | None], failures: Failures, share: Share
 ) -> dict[Path, list[Output]]:
-    """The outputs of each input that may be written; the others are reported."""
-    inputs, out = find_inputs(options.inputs, failures, conversions=False), Path(options.output)
+    """The outputs that may be written, of this process's inputs; the others are reported."""
+    piped, out = options.inputs == [STANDARD], Path(options.output)
+    inputs = (
+        [Input(STANDARD, Path("input"))]
+        if piped
+        else find_inputs(options.inputs, failures, conversions=False)
+    )
+    if len(inputs) > 1 and (own := options.subtitles or options.segments):
+        raise EmoconvError(f"{own}: is of one recording, and there are {len(inputs)}")
+    if options.output == "-":
+        if len(inputs) > 1 or targets[1:] or options.subtitles or options.time_map:
+            raise EmoconvError("-o -: takes one result, without subtitles or a time map")
+        if sys.stdout.isatty():
+            raise EmoconvError("-o -: would write sound to the terminal; pipe it to a program")
+        return {each.path: [Output(targets[0], STANDARD)] for each in inputs}
     if _is_one_file(options, targets):
         planned = {each.path: [Output(targets[0], out)] for each in inputs}
     else:
         stems = output_stems([each.relative for each in inputs])
-        tags = [target_tag(each) if options.arousal or targets[1:] else "" for each in targets]
+        tags = [
+            target_tag(each) if each and (options.arousal or targets[1:]) else ""
+            for each in targets
+        ]
         planned = {
             each.path: [*map(Output, targets, [out / output_name(stem, tag) for tag in tags])]
             for each, stem in zip(inputs, stems, strict=True)
         }
-    protected = {file_identity(path) for path in [*planned, options.like] if path} - {None}
+    read = *planned, options.like, options.subtitles, options.segments
+    protected = {file_identity(path) for path in read if path} - {None}
     claims = Counter(str(each.path).casefold() for outputs in planned.values() for each in outputs)
     jobs, skipped = dict[Path, list[Output]](), 0
-    for source, outputs in planned.items():
+    for source, outputs in [*planned.items()][share.rank :: share.processes]:
         for output in outputs:
             with failures.noted():
                 if (identity := file_identity(output.path)) in protected:
@@ -53,17 +78,21 @@ def plan_outputs(
                     skipped += 1
                     continue
                 refuse_existing(output.path, options.overwrite)
-                if options.time_map:
-                    refuse_existing(
-                        time_map_path(output.path), options.overwrite or options.skip_existing
-                    )
+                beside = [time_map_path(output.path)] if options.time_map else []
+                beside += (
+                    [subtitles_path(output.path, options.subtitles)] if options.subtitles else []
+                )
+                for path in beside:
+                    if file_identity(path) in protected:
+                        raise EmoconvError(f"{path}: is an input, which is never overwritten")
+                    refuse_existing(path, options.overwrite or options.skip_existing)
                 jobs.setdefault(source, []).append(output)
     if skipped:
         log.info(f"skipped {skipped} of {claims.total()} outputs, which exist already")
     return jobs
 
 
-def _is_one_file(options: argparse.Namespace, targets: Sequence[Target]) -> bool:
+def _is_one_file(options: argparse.Namespace, targets: Sequence[Target | None]) -> bool:
     from emoconv.audio.finding import AUDIO_SUFFIXES
     from emoconv.audio.writing import format_of
 

@@ -2,18 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from emoconv.audio.buffer import AudioBuffer
 from emoconv.audio.reading import as_recording
+from emoconv.audio.recording import Recording
 from emoconv.converters.background import Background
+from emoconv.converters.by_hand import adjusted, retime_pause
 from emoconv.converters.conversion import Conversion
+from emoconv.converters.features import PhraseDescription
 from emoconv.converters.phrase_target import PhraseTarget, Reference
-from emoconv.dsp.loudness import match_loudness
-from emoconv.dsp.splicing import Splicer, playable
+from emoconv.dsp.loudness import limited, match_loudness
+from emoconv.dsp.splicing import Rendered, Splicer, playable
 from emoconv.emotion.scale import clamp_level
 from emoconv.emotion.target import Target
 from emoconv.recognition.result import Recognition
@@ -27,7 +29,7 @@ if TYPE_CHECKING:
 class Phrase(NamedTuple):
     segment: Segment
     prediction: Recognition  # of its present emotion
-    features: Any  # the converter's: for the bundled ones, `Features` and more
+    features: Any  # the converter's own
     background: Background | None
 
 
@@ -42,6 +44,22 @@ class Analysis:
         """The recording's present level: the mean over its phrases."""
         return self._mean([clamp_level(phrase.prediction.arousal) for phrase in self.phrases])
 
+    @property
+    def spoken(self) -> list[Segment]:
+        return [phrase.segment for phrase in self.phrases]
+
+    def describe(self, phrase: Phrase) -> PhraseDescription:
+        """The F0, units and embeddings of one of its `phrases`.
+
+        >>> analysis = emoconv.load_converter().analyse("talk.wav")
+        >>> described = analysis.describe(analysis.phrases[0])
+        >>> described.f0.ndim, described.emotion.ndim
+        (1, 1)
+        """
+        segment = phrase.segment
+        own = self.buffer.view(*segment.samples(self.buffer.sample_rate), segment.channel)
+        return self.converter.describe(own.read(), phrase.features)
+
     def convert(self, arousal: Target | float | None = None, **fields: Any) -> Conversion:
         """Convert it to one target. Arguments and errors are those of `Converter.convert`.
 
@@ -49,28 +67,53 @@ class Analysis:
         >>> analysis.convert(like="other.wav").sample_rate == analysis.buffer.sample_rate
         True
         """
-        target, controls = Target.of(arousal, fields), self.converter.controls
-        controls.require(target)
+        target, controls = self._settled(Target.of(arousal, fields)), self.converter.controls
         splicer, levels, rate = Splicer(self.buffer), [], self.buffer.sample_rate
-        if target.like is not None and not isinstance(target.like, Reference):
-            target = replace(target, like=self.converter.reference(as_recording(target.like, rate)))
-        converted, done = 0.0, 0.0
-        for segment, prediction, features, background in progress(
-            self.phrases, "converting", unit="phrase", leave=False
-        ):
-            own = PhraseTarget.of(target, segment, prediction, controls)
+        converted, done, origin = 0.0, 0.0, self.buffer.origin
+        for phrase in progress(self.phrases, "converting", unit="phrase", leave=False):
+            segment = phrase.segment
+            own = PhraseTarget.of(target, segment.moved(origin), phrase.prediction, controls)
             start, stop = segment.samples(rate)
+            if target.rate and target.changes_rate:
+                retime_pause(splicer, self.buffer, round(done * rate), start, target.rate)
             source = playable(self.buffer, start, stop)
-            render = partial(self.converter.render, features=features, target=own)
-            rendered = background.around(render, source) if background else render(source)
+            rendered = self._rendered(phrase, source, own)
             if rendered.samples is not source.samples:
-                rendered = rendered._replace(samples=match_loudness(rendered.samples, source))
                 converted, done = converted + segment.end - max(segment.start, done), segment.end
             splicer.add(start, stop, rendered)
             levels.append(own.arousal)
-        asked = levels[0] if len(set(levels)) == 1 else self._mean(levels)
-        return Conversion(*splicer.finish(), self.arousal, asked, converted, self.buffer.path)
+        if target.rate and target.changes_rate:
+            retime_pause(splicer, self.buffer, round(done * rate), self.buffer.length, target.rate)
+        return Conversion(
+            *splicer.finish(), self.arousal, self._mean(levels), converted, self.buffer, self.spoken
+        )
+
+    def _settled(self, target: Target) -> Target:
+        """Checked, with its reference rated, and in a picture's timing."""
+        self.converter.controls.require(target)
+        if target.like is not None and not isinstance(target.like, Reference):
+            liked = as_recording(target.like, self.buffer.sample_rate)
+            target = replace(target, like=self.converter.reference(liked))
+        if self.buffer.properties.picture and not target.changes_rate:
+            target = replace(target, keep_duration=True)
+        return target
+
+    def _rendered(self, phrase: Phrase, source: Recording, target: PhraseTarget) -> Rendered:
+        def render(voice: Recording) -> Rendered:
+            rendered = self.converter.render(voice, phrase.features, target)
+            if target.whole.by_hand and not self.converter.follows_hand:
+                return adjusted(rendered, voice.sample_rate, target.whole)
+            return rendered
+
+        background, decibels = phrase.background, target.decibels
+        rendered = background.around(render, source, decibels) if background else render(source)
+        if rendered.samples is source.samples:
+            return rendered
+        if background and decibels:
+            return rendered._replace(samples=limited(rendered.samples, source.sample_rate))
+        return rendered._replace(samples=match_loudness(rendered.samples, source, decibels))
 
     def _mean(self, levels: Sequence[float]) -> float:
         lengths = [phrase.segment.seconds for phrase in self.phrases]
-        return clamp_level(np.average(levels, weights=lengths))
+        same = len(set(levels)) == 1
+        return levels[0] if same else clamp_level(np.average(levels, weights=lengths))

@@ -54,8 +54,10 @@ class Background(NamedTuple):
         eased = ndimage.uniform_filter1d(ndimage.maximum_filter1d(spoken, 3).astype(np.float32), 3)
         return cls(noise_profile(stretches, buffer.sample_rate), eased)
 
-    def around(self, render: Callable[[Recording], Rendered], phrase: Recording) -> Rendered:
-        """`render` gets the voice alone."""
+    def around(
+        self, render: Callable[[Recording], Rendered], phrase: Recording, decibels: float = 0
+    ) -> Rendered:
+        """`render` gets the voice alone, which comes back louder by `decibels`."""
         background, rate = background_of(phrase, self.profile, self.spoken), phrase.sample_rate
         voice = replace(phrase, samples=phrase.samples - background)
         samples, time_map = render(voice)
@@ -66,7 +68,8 @@ class Background(NamedTuple):
             samples * gate(self.spoken, time_map.to_source(np.arange(len(samples)) / rate))[:, None]
         )
         return Rendered(
-            match_loudness(samples, voice) + retimed(background, rate, time_map, len(samples)),
+            match_loudness(samples, voice, decibels)
+            + retimed(background, rate, time_map, len(samples)),
             time_map,
         )
 

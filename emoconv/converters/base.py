@@ -1,19 +1,28 @@
 """The interface that every converter has, so that its users know none of them by name."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from typing import Any, Generic, TypeVar
 
+from emoconv.audio.buffer import AudioBuffer
 from emoconv.audio.reading import as_buffer
 from emoconv.audio.recording import Recording
 from emoconv.converters.analysis import Analysis, Phrase
 from emoconv.converters.background import Background
+from emoconv.converters.batch import batch_rows
 from emoconv.converters.conversion import Conversion
+from emoconv.converters.features import PhraseDescription
+from emoconv.converters.parts import PartialAnalysis, by_channel
 from emoconv.converters.phrase_target import PhraseTarget, Reference
+from emoconv.converters.stream import Stream
 from emoconv.dsp.splicing import Rendered, playable
 from emoconv.emotion.target import Controls, Target
+from emoconv.encoders.encoder_pass import EncoderPass
+from emoconv.errors import EmoconvError
 from emoconv.recognition.base import Recognizer
 from emoconv.recognition.result import Recognition
 from emoconv.segmentation.phrases import find_phrases
+from emoconv.segmentation.selection import select
 from emoconv.segmentation.speech import find_speech
 from emoconv.util.progress import progress
 
@@ -23,6 +32,7 @@ PhraseFeatures = TypeVar("PhraseFeatures")
 class Converter(ABC, Generic[PhraseFeatures]):
     recognizer: Recognizer  # the one that it was trained with, and that rates its sources
     version: str = ""  # changes with its weights
+    follows_hand = False  # whether `render` sees to a pitch and a rate; else a second pass does
 
     def convert(
         self,
@@ -30,15 +40,25 @@ class Converter(ABC, Generic[PhraseFeatures]):
         arousal: Target | float | None = None,
         *,
         sample_rate: int | None = None,
+        start: float | None = None,
+        end: float | None = None,
+        segments: Any = None,
+        speaker: str | None = None,
         **fields: Any,
     ) -> Conversion:
         """Convert a recording, phrase by phrase.
 
         Args:
-            source: A path, or an array or tensor of floats, `int16` or `int32`, shaped
+            source: A path; a file's bytes, or a binary file object; an audio value of Hugging
+                Face's `datasets`; or an array or tensor of floats, `int16` or `int32`, shaped
                 `(time,)`, `(time, channels)` or `(channels, time)`.
             arousal: A level from 1 (calm) to 7 (excited), or a whole `Target`.
             sample_rate: Of the samples, in hertz.
+            start: Seconds from which it is converted.
+            end: Seconds up to which it is. All else stays sample for sample.
+            segments: The stretches to convert: the path of an RTTM or a table, a list of
+                `(start, end)` or `(start, end, speaker)`, or of dicts with a table's columns.
+            speaker: Only this speaker's `segments`.
             **fields: Any other fields of a `Target`, such as `shift=1` or `emotion="sad"`.
 
         Raises:
@@ -49,11 +69,67 @@ class Converter(ABC, Generic[PhraseFeatures]):
         >>> result.target_arousal
         6.0
         """
-        target = Target.of(arousal, fields)
-        self.controls.require(target)  # before the slow part
-        return self.analyse(source, sample_rate).convert(target)
+        if segments is None:  # before the slow part
+            self.controls.require(Target.of(arousal, fields))
+        analysis = self.analyse(
+            source, sample_rate, start=start, end=end, segments=segments, speaker=speaker
+        )
+        return analysis.convert(arousal, **fields)
 
-    def analyse(self, source: Any, sample_rate: int | None = None) -> Analysis:
+    def convert_batch(
+        self, sources: Iterable[Any], arousal: Any = None, **fields: Any
+    ) -> list[Conversion]:
+        """Convert each source as `convert` would alone.
+
+        Args:
+            sources: A list, or an array or tensor shaped `(batch, time)`.
+            arousal: A level or a `Target` for all, or a list with one for each source.
+            **fields: The other keywords of `convert`. Each is one value for all or a list with
+                one for each, but for `like`, `curve` and `segments`, which hold for all.
+
+        Raises:
+            EmoconvError: As `convert` does, with the number of the source from 0.
+
+        >>> results = emoconv.load_converter().convert_batch(["talk.wav", "other.wav"], [2, 6])
+        >>> [each.target_arousal for each in results]
+        [2.0, 6.0]
+        """
+        results = []
+        for index, (source, own) in enumerate(batch_rows(sources, {"arousal": arousal, **fields})):
+            try:
+                results.append(self.convert(source, **own))
+            except EmoconvError as error:
+                raise EmoconvError(f"sources[{index}]: {error}") from error
+        return results
+
+    def stream(
+        self, sample_rate: int, arousal: Target | float | None = None, **fields: Any
+    ) -> Stream:
+        """Convert live, block by block, in the source's timing.
+
+        Args:
+            sample_rate: Of the blocks, in hertz.
+            arousal: A level or a `Target`, with `fields` as for `convert`.
+
+        Raises:
+            EmoconvError: The model cannot run live, or cannot take the target.
+
+        >>> stream = emoconv.load_converter().stream(16000, shift=2)
+        >>> stream.push([0.0] * 100).shape, stream.latency
+        ((100,), 0.055)
+        """
+        raise EmoconvError("this model cannot run live; those of the kind edit can")
+
+    def analyse(
+        self,
+        source: Any,
+        sample_rate: int | None = None,
+        *,
+        start: float | None = None,
+        end: float | None = None,
+        segments: Any = None,
+        speaker: str | None = None,
+    ) -> Analysis:
         """Do the work that all targets share. Arguments and errors are those of `convert`.
 
         >>> analysis = emoconv.load_converter().analyse("talk.wav")
@@ -61,8 +137,13 @@ class Converter(ABC, Generic[PhraseFeatures]):
         >>> len(calm.samples) > len(excited.samples)
         True
         """
-        buffer, phrases = as_buffer(source, sample_rate), []
-        activity = find_speech(buffer)
+        buffer = as_buffer(source, sample_rate)
+        if selection := by_channel(buffer, select(buffer, start, end, segments, speaker)):
+            return PartialAnalysis.of(self, buffer, selection)
+        return self.analyse_whole(buffer)
+
+    def analyse_whole(self, buffer: AudioBuffer) -> Analysis:
+        activity, phrases = find_speech(buffer), []
         for segment in progress(
             find_phrases(buffer, activity), "listening", unit="phrase", leave=False
         ):
@@ -71,6 +152,10 @@ class Converter(ABC, Generic[PhraseFeatures]):
                 Phrase(segment, *self.extract(phrase), Background.of(buffer, activity, segment))
             )
         return Analysis(self, buffer, phrases)
+
+    def describe(self, phrase: Recording, features: PhraseFeatures) -> PhraseDescription:
+        speech = EncoderPass(phrase.speech)
+        return PhraseDescription(speech.f0, self.recognizer.embed(speech).numpy())
 
     def reference(self, recording: Recording) -> Reference:
         """A `like` that has been rated once, for any number of conversions."""

@@ -19,6 +19,24 @@ class Features:
 
 
 @dataclass(frozen=True)
+class PhraseDescription:
+    """What is known of a phrase.
+
+    Attributes:
+        f0: (hops,) hertz each 10 ms, 0 where unvoiced.
+        emotion: (width,) the embedding of the converter's recognizer.
+        units: (frames,) numbers of content units, one each 20 ms.
+        speaker: (width,) an embedding of unit length. These two are None for a converter that
+            has no use for them, such as `edit`; `hifigan-small` has both.
+    """
+
+    f0: np.ndarray
+    emotion: np.ndarray
+    units: np.ndarray | None = None
+    speaker: np.ndarray | None = None
+
+
+@dataclass(frozen=True)
 class Encoders:
     units: UnitEncoder
     speaker: SpeakerEncoder

@@ -16,6 +16,8 @@ from emoconv.segmentation.segment import Segment
 
 NO_STEP = 0.05  # levels; far below what a recognizer or a listener can tell
 _ANCHOR_SPACING = 1.5  # levels
+# CREMA-D's speakers gain more, but at one distance from the microphone, and from a murmur.
+_DECIBELS_A_LEVEL, _MOST_DECIBELS = 3.0, 12.0
 
 
 class Reference(NamedTuple):
@@ -73,6 +75,12 @@ class PhraseTarget:
     @property
     def asks_for_no_change(self) -> bool:
         return not (self.changes_arousal or self.changes_emotion)
+
+    @property
+    def decibels(self) -> float:
+        """By which the voice is to get louder."""
+        step = (self.arousal - self.source_arousal) * (self.whole.loudness == "natural")
+        return float(np.clip(_DECIBELS_A_LEVEL * step, -_MOST_DECIBELS, _MOST_DECIBELS))
 
     def random(self) -> np.random.Generator:
         return np.random.default_rng(self.whole.seed % 2**64)

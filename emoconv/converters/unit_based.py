@@ -1,6 +1,7 @@
 """What unit-based converters store and do: they split speech into units, a speaker and F0."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from typing import TypeVar
 
 import numpy as np
@@ -9,7 +10,7 @@ from pydantic import PositiveInt
 
 from emoconv.audio.recording import Recording
 from emoconv.converters.base import PhraseFeatures
-from emoconv.converters.features import Encoders, Features
+from emoconv.converters.features import Encoders, Features, PhraseDescription
 from emoconv.converters.prosody.layers import ConditionSizes
 from emoconv.converters.prosody.network import ProsodyNetwork
 from emoconv.converters.stored import ConverterConfig, ConverterNetwork, StoredConverter
@@ -77,6 +78,13 @@ class UnitConverter(StoredConverter[Network, PhraseFeatures]):
             track_f0(phrase.speech) if self.network.prosody.pitch else np.empty(0),
         )
         return self.recognizer.predict(speech), self.extended(features, speech)
+
+    def describe(self, phrase: Recording, features: PhraseFeatures) -> PhraseDescription:
+        return replace(
+            super().describe(phrase, features),
+            units=features.units.cpu().numpy(),
+            speaker=features.speaker.cpu().numpy(),
+        )
 
     @abstractmethod
     def extended(self, features: Features, speech: EncoderPass) -> PhraseFeatures:

@@ -10,9 +10,9 @@ from typing import NamedTuple
 from emoconv.audio.finding import AUDIO_SUFFIXES, find_audio
 from emoconv.audio.naming import output_name, target_tag
 from emoconv.corpora.sources import Source
-from emoconv.corpora.table import comparable, read_table
 from emoconv.emotion.target import Target
 from emoconv.errors import EmoconvError
+from emoconv.util.table import comparable, read_table
 
 NO_CONVERSION = "no conversion"
 

@@ -7,9 +7,9 @@ from typing import Any
 from emoconv.audio.finding import audio_by_stem
 from emoconv.corpora.manifest import Clip, Split
 from emoconv.corpora.ratings import ACTED, rating_of_vote
-from emoconv.corpora.table import Row, read_table
 from emoconv.emotion.scale import DIMENSIONS
 from emoconv.errors import EmoconvError
+from emoconv.util.table import Row, read_table
 
 # audEERING's speaker split.
 _DEV = "1049 1053 1054 1055 1058 1059 1061 1062 1063 1064 1065 1066 1067 1068 1070 1075 1080 1085"

@@ -11,10 +11,10 @@ from emoconv.audio.finding import audio_by_stem
 from emoconv.corpora.layout import entries, entry, tables_in
 from emoconv.corpora.manifest import TRACE_SECONDS, Clip
 from emoconv.corpora.msp_podcast import msp_split
-from emoconv.corpora.table import read_headless
 from emoconv.corpora.traces import Consensus, agree, on_our_scale, running_median, trace_labels
 from emoconv.emotion.scale import DIMENSIONS
 from emoconv.errors import EmoconvError
+from emoconv.util.table import read_headless
 
 log = logging.getLogger(__name__)
 

@@ -11,10 +11,10 @@ from typing import Any
 from emoconv.audio.finding import audio_by_stem
 from emoconv.corpora.layout import entries, entry
 from emoconv.corpora.manifest import Clip, Split
-from emoconv.corpora.table import Row, read_table
 from emoconv.emotion.scale import DIMENSIONS, HIGHEST, LOWEST
 from emoconv.errors import EmoconvError
 from emoconv.util.files import read_text
+from emoconv.util.table import Row, read_table
 
 log = logging.getLogger(__name__)
 

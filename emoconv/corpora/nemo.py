@@ -5,8 +5,8 @@ from pathlib import Path
 from emoconv.audio.finding import audio_by_stem
 from emoconv.corpora.layout import entry
 from emoconv.corpora.manifest import Clip, Split
-from emoconv.corpora.table import read_table
 from emoconv.emotion.names import emotion_name
+from emoconv.util.table import read_table
 
 _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("KD0", "KS0", "TP0"), "dev"),

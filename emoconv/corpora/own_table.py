@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Any
 
 from emoconv.corpora.manifest import Clip, Split, real_location
-from emoconv.corpora.table import Row, one_spelling, read_table
 from emoconv.emotion.names import emotion_name
 from emoconv.emotion.scale import DIMENSIONS, HIGHEST, LOWEST, SPAN
 from emoconv.errors import EmoconvError
 from emoconv.util.files import text_digest
+from emoconv.util.table import Row, one_spelling, read_table
 
 log = logging.getLogger(__name__)
 

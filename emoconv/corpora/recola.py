@@ -10,10 +10,10 @@ from emoconv.audio.recording import LONGEST_SECONDS
 from emoconv.corpora.layout import entries, entry, tables_in
 from emoconv.corpora.manifest import TRACE_SECONDS, Clip
 from emoconv.corpora.own_table import split_by_speaker
-from emoconv.corpora.table import read_table
 from emoconv.corpora.traces import Consensus, agree, on_our_scale, trace_labels
 from emoconv.emotion.scale import DIMENSIONS
 from emoconv.errors import EmoconvError
+from emoconv.util.table import read_table
 
 
 def read_recola(root: Path, consensus: Consensus = "mean") -> list[Clip]:

@@ -30,10 +30,15 @@ def loudness(samples: np.ndarray, rate: int) -> float:
     channels = np.pad(
         samples.T[:, : steps * step], ((0, 0), (0, max(steps * step - len(samples), 0)))
     )
-    spectra = fft.rfft(channels.reshape(-1, steps, step))
-    powers = ((spectra.real**2 + spectra.imag**2) @ _k_weighting(step, rate)).sum(0)
+    powers = weighted_power(channels.reshape(-1, steps, step), rate).sum(0)
     blocks = np.convolve(powers, np.full(_STEPS_A_BLOCK, 1 / _STEPS_A_BLOCK), "valid")
     return float(10 * np.log10(blocks[blocks >= blocks.mean() / 10].mean() + 1e-20) - 0.691)
+
+
+def weighted_power(blocks: np.ndarray, rate: int) -> np.ndarray:
+    """(..., time) -> (...) as the standard weighs it."""
+    spectra = fft.rfft(blocks)
+    return (spectra.real**2 + spectra.imag**2) @ _k_weighting(blocks.shape[-1], rate)
 
 
 @lru_cache(maxsize=64)
@@ -48,9 +53,15 @@ def _k_weighting(size: int, rate: int) -> np.ndarray:
     return (2 * (own / size) ** 2).astype(np.float32)
 
 
-def match_loudness(samples: np.ndarray, source: Recording) -> np.ndarray:
-    """(time, channels) as loud as `source`, with no sample above `CEILING`."""
-    return at_loudness(samples, source.sample_rate, loudness(source.samples, source.sample_rate))
+def match_loudness(samples: np.ndarray, source: Recording, decibels: float = 0) -> np.ndarray:
+    """(time, channels) as loud as `source`, with no sample above `CEILING`.
+
+    It gets louder by `decibels` only as far as the source's peaks leave room.
+    """
+    if decibels > 0:
+        decibels = np.clip(-20 * np.log10(np.abs(source.samples).max() + 1e-9), 0, decibels)
+    rate = source.sample_rate
+    return at_loudness(samples, rate, loudness(source.samples, rate) + decibels)
 
 
 def at_loudness(samples: np.ndarray, rate: int, wanted: float) -> np.ndarray:
@@ -64,12 +75,14 @@ def at_loudness(samples: np.ndarray, rate: int, wanted: float) -> np.ndarray:
         result = samples * np.float32(10 ** (gain_db / 20))
         if np.abs(result).max() <= CEILING:
             break
-        result = _limit(result, rate)
+        result = limited(result, rate)
     return result
 
 
-def _limit(samples: np.ndarray, rate: int) -> np.ndarray:
+def limited(samples: np.ndarray, rate: int) -> np.ndarray:
     """Turn the gain down smoothly around each peak, by the same amount on all channels."""
+    if np.abs(samples).max() <= CEILING:
+        return samples
     allowed = CEILING / np.maximum(np.abs(samples).max(axis=1), CEILING)
     width = 2 * int(_LIMITER_SECONDS * rate) + 1
     gain = ndimage.uniform_filter1d(ndimage.minimum_filter1d(allowed, width), width)

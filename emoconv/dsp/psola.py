@@ -1,5 +1,6 @@
 """Pitch-synchronous overlap-add (Moulines and Charpentier, 1990), at any sample rate."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -87,6 +88,21 @@ def _readers(delays: np.ndarray, gains: np.ndarray) -> tuple[list[int], list[np.
     return (shifts - (_TAPS // 2 - 1)).tolist(), list(_DELAYS[phases] * gains[:, None])
 
 
+def grain_at(
+    samples: np.ndarray, sources: Mapping[float, float], place: float, before: int, after: int
+) -> np.ndarray:
+    """One grain round the sample nearest to `place`: (time,) at each of `sources`, by its share."""
+    shifts, kernels = _readers(
+        np.array([*sources]) - place, np.array([*sources.values()], np.float32)
+    )
+    start, read = round(place) - before, before + after + _TAPS - 1
+    pieces = [
+        np.correlate(samples[start + shift :][:read], kernel)
+        for shift, kernel in zip(shifts, kernels, strict=True)
+    ]
+    return _window(before, after) * sum(pieces)
+
+
 def _schedule(due: np.ndarray, steps: np.ndarray, length: int) -> tuple[list[int], np.ndarray]:
     """Which mark sounds where in the result, from when each is due and how long it lasts."""
     lengths = steps.tolist()
@@ -120,6 +136,11 @@ class ProsodyChange:
 
     def time_map(self, seconds: float) -> TimeMap:
         return TimeMap.stretched(self.stretch, seconds)
+
+    def by_hand(self, semitones: float | None, rate: float | None) -> "ProsodyChange":
+        return ProsodyChange(
+            self.pitch_factor * 2 ** ((semitones or 0) / 12), self.stretch / (rate or 1)
+        )
 
     def origins(self, time_map: TimeMap, frames: int) -> np.ndarray:
         """The source's frame that each of the result's `frames` comes from."""

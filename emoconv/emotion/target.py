@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from emoconv.emotion.curve import check_curve
@@ -10,10 +10,28 @@ from emoconv.emotion.names import adjective, emotion_name
 from emoconv.emotion.scale import HIGHEST, LOWEST, check_level
 from emoconv.errors import EmoconvError
 
+LEVEL_FIELDS = ("arousal", "shift", "like", "curve")
+EMOTION_FIELDS = ("emotion", "valence")
+LOUDNESSES = ("source", "natural")
+_MOST_SEMITONES, _SLOWEST, _FASTEST = 12, 0.5, 2
+
+
+def asks(fields: Mapping[str, Any]) -> bool:
+    """Whether these fields of a `Target` name anything to change."""
+    names = *LEVEL_FIELDS, *EMOTION_FIELDS, "pitch", "rate"
+    return any(fields.get(name) is not None for name in names)
+
+
+def target_fields(target: "Target | float | None", fields: Mapping[str, Any]) -> dict[str, Any]:
+    """From a public call's arguments: a `Target` or a level, and keywords."""
+    return {**(vars(target) if isinstance(target, Target) else {"arousal": target}), **fields}
+
 
 @dataclass(frozen=True)
 class Target:
     """One of `arousal`, `shift`, `like` and `curve`, an `emotion` or a `valence`, or one of each.
+
+    A `pitch` and a `rate` go on top of these, or stand alone.
 
     Attributes:
         arousal: The level for every phrase, from 1 (calm) to 7 (excited).
@@ -25,6 +43,9 @@ class Target:
         valence: From 1 (negative) to 7 (positive). It does not go with an emotion.
         keep_duration: Whether the timing and the number of samples stay as they are.
         seed: Picks the noise of converters that draw at random.
+        pitch: Semitones up or down, at most 12.
+        rate: How many times as fast, from 0.5 to 2. Pauses follow.
+        loudness: `source` keeps the source's; `natural` follows the level, as people do.
 
     Raises:
         EmoconvError: A value is outside its scale, or the fields do not go together.
@@ -42,14 +63,26 @@ class Target:
     valence: float | None = None
     keep_duration: bool = False
     seed: int = 0
+    pitch: float | None = None
+    rate: float | None = None
+    loudness: str = "source"
 
     def __post_init__(self) -> None:
-        choices = self.arousal, self.shift, self.like, self.curve
-        given = sum(each is not None for each in choices)
-        if given > 1 or (not given and self.valence is self.emotion is None):
+        if sum(getattr(self, name) is not None for name in LEVEL_FIELDS) > 1 or not asks(
+            vars(self)
+        ):
             raise EmoconvError(
-                "give exactly one of arousal, shift, like and curve, or an emotion or a valence"
+                "give exactly one of arousal, shift, like and curve, or an emotion or a valence, "
+                "or a pitch or a rate"
             )
+        if not abs(self.pitch or 0) <= _MOST_SEMITONES:
+            raise EmoconvError(f"a pitch of {self.pitch:g} is outside -12 to 12 semitones")
+        if self.rate is not None and not _SLOWEST <= self.rate <= _FASTEST:
+            raise EmoconvError(f"a rate of {self.rate:g} is outside 0.5 to 2 times as fast")
+        if self.keep_duration and self.changes_rate:
+            raise EmoconvError("a rate changes the duration, which is to be kept")
+        if self.loudness not in LOUDNESSES:
+            raise EmoconvError(f"a loudness is source or natural, not {self.loudness!r}")
         if self.shift is not None and not math.isfinite(self.shift):
             raise EmoconvError(f"a shift of {self.shift} is not a number of levels")
         if self.valence is not None and not LOWEST <= self.valence <= HIGHEST:
@@ -72,8 +105,15 @@ class Target:
 
     @classmethod
     def of(cls, target: "Target | float | None", fields: Mapping[str, Any]) -> "Target":
-        """From a public call's arguments: a `Target` or a level, and keywords."""
-        return replace(target, **fields) if isinstance(target, Target) else cls(target, **fields)
+        return cls(**target_fields(target, fields))
+
+    @property
+    def changes_rate(self) -> bool:
+        return self.rate not in (None, 1)
+
+    @property
+    def by_hand(self) -> bool:
+        return bool(self.pitch) or self.changes_rate
 
     @property
     def emotion_strength(self) -> float:

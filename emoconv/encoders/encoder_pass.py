@@ -29,6 +29,14 @@ class EncoderPass:
     def of(cls, speech: "Speech") -> "EncoderPass":
         return speech if isinstance(speech, EncoderPass) else cls(speech)
 
+    @classmethod
+    def tracked(cls, speech: np.ndarray, f0: np.ndarray) -> "EncoderPass":
+        """Of speech that has no silence, and whose F0 is known."""
+        whole, trimmed = cls(speech), cls(speech)
+        vars(whole).update(f0=f0, trimmed=trimmed)
+        vars(trimmed).update(f0=f0)
+        return whole
+
     @property
     def samples(self) -> np.ndarray:
         """(time,), of a single clip."""

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from accelerate.utils import gather_object
 
 from emoconv import __version__
+from emoconv.converters.loading import added_converters
 from emoconv.corpora.converted import NO_CONVERSION, ConvertedFiles, system_names
 from emoconv.corpora.manifest import subsample
 from emoconv.corpora.sources import read_sources
@@ -41,7 +42,9 @@ Job = TypeVar("Job")
 
 def evaluate(options: Options) -> Summary | None:
     """Write the report. Only the main process gets the summary."""
-    kinds = {*map(is_recognizer, options.models)} | {False for _ in options.converted}
+    added = added_converters()
+    kinds = {model not in added and is_recognizer(model) for model in options.models}
+    kinds |= {False for _ in options.converted}
     if len(kinds) != 1:
         raise EmoconvError("give converters or recognizers with --model, or files with --converted")
     evaluation = _Evaluation(options)

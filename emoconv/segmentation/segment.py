@@ -13,6 +13,9 @@ class Segment(NamedTuple):
     def seconds(self) -> float:
         return self.end - self.start
 
+    def moved(self, seconds: float) -> "Segment":
+        return self._replace(start=self.start + seconds, end=self.end + seconds)
+
     def samples(self, rate: int) -> tuple[int, int]:
         """The numbers of its first sample and of the one after its last."""
         return round(self.start * rate), round(self.end * rate)

@@ -15,7 +15,7 @@ from emoconv.audio.buffer import AudioBuffer
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SILENT_PEAK, SPEECH_RATE, resample
 from emoconv.dsp.power import active_power, true_runs, within_range
 from emoconv.dsp.texture import denoised, is_held_vowel, steadiness
-from emoconv.errors import EmoconvError
+from emoconv.errors import NoSpeech
 from emoconv.segmentation.voice_activity import speech_probabilities
 
 BLOCK_FRAMES = 1500  # at a time
@@ -68,7 +68,7 @@ def find_speech(buffer: AudioBuffer) -> Activity:
             _sound(buffer, first, first + BLOCK_FRAMES)
         ):
             name = buffer.name or "the samples"
-            raise EmoconvError(f"{name}: holds no speech, only other sound such as music or noise")
+            raise NoSpeech(f"{name}: holds no speech, only other sound such as music or noise")
     return Activity(speech, power)
 
 

@@ -86,7 +86,8 @@ def test_iemocap_puts_valence_first_and_names_the_speaker_of_each_turn(tmp_path)
         "A-E3:\tval 4; act 2; dom  5;\t()\nA-E4:\tval 4; act 3; dom  5;\t([so] "
         "glad)\nA-M1:\tval 1; act 5; dom  1;\t()\n\n"
         "[9.0000 - 9.9000]\tSes05F_impro01_F001\txxx\t[3.0000, 3.0000, 3.0000]\n",
-        "transcriptions": "Ses05F_impro01_M000 [006.2901-008.2357]: [LAUGHTER] Excuse me.\r\nF: Hm.\r\n",
+        "transcriptions": "Ses05F_impro01_M000 [006.2901-008.2357]: "
+        "[LAUGHTER] Excuse me.\r\nF: Hm.\r\n",
     }.items():
         (session / "dialog" / folder).mkdir(parents=True)
         (session / "dialog" / folder / "Ses05F_impro01.txt").write_text(text)

@@ -12,7 +12,7 @@ from emoconv.dsp.intonation import voiced_mean
 from emoconv.dsp.psola import ProsodyChange
 from emoconv.util.settings import Settings
 
-_PITCH_LIMITS = np.log([0.4, 2.2])
+PITCH_LIMITS = np.log([0.4, 2.2])
 _STRETCH_LIMITS = np.log([0.55, 1.8])
 _LOWEST_REGISTER_HZ = 80.0
 _ENDING_FRAMES, _BEFORE_FRAMES = 5, 15
@@ -85,7 +85,7 @@ def prosody_change(
     rise = _settled_at_cuts(rise - np.median((rise + own)[voiced]) + np.median(own[voiced]), voiced)
     rise = rise + register_change(melody.register, register, highest_register)
     rise = np.maximum(rise, np.minimum(np.log(LOWEST_HZ * 1.08) - melody.register - own, 0))
-    return ProsodyChange(np.exp(voiced_mean(rise, voiced, 0.7).clip(*_PITCH_LIMITS)), stretch)
+    return ProsodyChange(np.exp(voiced_mean(rise, voiced, 0.7).clip(*PITCH_LIMITS)), stretch)
 
 
 def _stretch(

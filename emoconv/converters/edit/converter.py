@@ -1,6 +1,7 @@
 """Analyse a phrase, predict how it changes, and apply that to the real recording."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import torch
@@ -9,17 +10,19 @@ from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, Recording
 from emoconv.converters.edit.accents import prosody_change
 from emoconv.converters.edit.conditioning import step_between
 from emoconv.converters.edit.envelope import Voice, envelope_bands, frame_inputs
+from emoconv.converters.edit.live import LiveEdit
 from emoconv.converters.edit.melody import Melody, find_melody
 from emoconv.converters.edit.network import EditConfig, EditNetwork
 from emoconv.converters.phrase_target import NO_STEP, PhraseTarget
 from emoconv.converters.stored import StoredConverter
+from emoconv.converters.stream import Stream
 from emoconv.dsp.bands import at_frames, filtered
 from emoconv.dsp.cepstrum import log_envelope
 from emoconv.dsp.f0 import HOPS_A_FRAME
 from emoconv.dsp.pitch_marks import PitchMarks, place_marks
 from emoconv.dsp.psola import with_prosody
 from emoconv.dsp.splicing import Rendered
-from emoconv.emotion.target import Controls
+from emoconv.emotion.target import Controls, Target
 from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.recognition.result import Recognition
 from emoconv.store import StoredModel
@@ -43,6 +46,8 @@ def envelope_frames(speech: np.ndarray, f0: np.ndarray) -> tuple[np.ndarray, np.
 
 
 class EditConverter(StoredConverter[EditNetwork, EditFeatures]):
+    follows_hand = True
+
     @classmethod
     def from_stored(cls, stored: StoredModel, device: torch.device) -> "EditConverter":
         return cls.filled(EditNetwork(stored.config(EditConfig)), stored, device)
@@ -63,6 +68,13 @@ class EditConverter(StoredConverter[EditNetwork, EditFeatures]):
         prediction = self.recognizer.predict(speech)
         return prediction, EditFeatures(prediction, speech.f0, marks, melody, frames)
 
+    def stream(
+        self, sample_rate: int, arousal: Target | float | None = None, **fields: Any
+    ) -> Stream:
+        return Stream(
+            self, LiveEdit(self.network, self.recognizer, sample_rate), Target.of(arousal, fields)
+        )
+
     @torch.no_grad()
     def render(self, phrase: Recording, features: EditFeatures, target: PhraseTarget) -> Rendered:
         network, config = self.network, self.network.config
@@ -70,7 +82,7 @@ class EditConverter(StoredConverter[EditNetwork, EditFeatures]):
         step = step_between(
             features.prediction, target.levels(seconds), target.whole, config.emotions
         )
-        if np.abs(step).max() < _NO_STEP:
+        if np.abs(step).max() < _NO_STEP and not target.whole.by_hand:
             return Rendered.unchanged(phrase)
         style = network.style
         change = prosody_change(
@@ -78,7 +90,7 @@ class EditConverter(StoredConverter[EditNetwork, EditFeatures]):
             style.change(step, config.strengths),
             float(style.highest_register),
             target.whole.keep_duration,
-        )
+        ).by_hand(target.whole.pitch, target.whole.rate)
         retimed, time_map = (
             with_prosody(phrase, features.marks, change),
             change.time_map(phrase.seconds),

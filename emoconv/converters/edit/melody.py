@@ -13,7 +13,7 @@ from emoconv.dsp.intonation import find_syllables, running_register, voiced_mean
 STYLE = ("register", "melody", "movement", "accent", "length", "stressed", "pauses")
 
 _MELODY_FRAMES = 9.0  # the deviation of the Gaussian that smooths the syllables away
-_FURTHEST = 0.55  # log hertz from the register; beyond it lie creak and the tracker's errors
+FURTHEST = 0.55  # log hertz from the register; beyond it lie creak and the tracker's errors
 _ARCH_FRAMES = (5, 10)  # half the width of an accent
 _PAUSE_DB, _PAUSE_FRAMES = 22.0, 7
 
@@ -36,7 +36,7 @@ def find_melody(speech: np.ndarray, f0: np.ndarray) -> Melody:
     count = len(speech) // FRAME_SAMPLES
     log_f0, voiced = log_f0_of_frames(f0, count)
     register = running_register(log_f0, voiced)
-    deviation = (log_f0 - register).clip(-_FURTHEST, _FURTHEST)
+    deviation = (log_f0 - register).clip(-FURTHEST, FURTHEST)
     slow = voiced_mean(deviation, voiced, _MELODY_FRAMES)
     fast = voiced_mean(deviation, voiced, 0.8) - slow
     decibels = vowel_decibels(speech)

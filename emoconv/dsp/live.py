@@ -1,0 +1,101 @@
+"""A change of pitch and of the spectrum for a stream, hop by hop and in the source's timing."""
+
+from collections.abc import Callable
+
+import numpy as np
+from scipy import fft
+
+from emoconv.dsp.bands import band_shapes
+from emoconv.dsp.f0 import LOWEST_HZ
+from emoconv.dsp.pitch_marks import energy_before, step_to_next_pulse
+from emoconv.dsp.psola import grain_at
+
+_UNVOICED_SECONDS = 0.005
+_FILTER_SECONDS = 0.04
+
+
+def slide(history: np.ndarray, new: np.ndarray) -> None:
+    """In place: the oldest rows go, and `new` comes last."""
+    history[: -len(new)] = history[len(new) :]
+    history[-len(new) :] = new
+
+
+class LivePsola:
+    """Places are counted in samples of the history, which slides by a hop at each step."""
+
+    def __init__(self, rate: int, hop: int, length: int, delay: int) -> None:
+        """For a history of `length` samples, of which the last `delay` are not yet given out."""
+        self._rate, self._hop, self._horizon = rate, hop, length - delay
+        self._longest, self._unvoiced = int(1.3 * rate / LOWEST_HZ), round(_UNVOICED_SECONDS * rate)
+        self._sum = np.zeros(length + self._longest, np.float32)
+        self._place, self._fall = float(self._horizon), self._unvoiced  # of the last grain
+        self._marks: list[float] = []  # of the present voiced run
+
+    def step(
+        self, history: np.ndarray, pitch_at: Callable[[float], tuple[float, float]]
+    ) -> np.ndarray:
+        """The next (hop,) samples. `pitch_at` a place gives its hertz, or 0, and its factor."""
+        slide(self._sum, np.zeros(self._hop, np.float32))
+        self._place -= self._hop
+        self._marks = [each - self._hop for each in self._marks[-4:]]
+        padded = np.concatenate([history, np.zeros(2 * self._longest, np.float32)])
+        while True:
+            place = self._place
+            hertz, factor = pitch_at(place)
+            if place - max(self._fall, self._rate / hertz if hertz else 0) >= self._horizon:
+                return self._sum[self._horizon - self._hop : self._horizon].copy()
+            if hertz:
+                begins = not self._marks
+                sources, period = self._periods(history, place, self._rate / hertz)
+                before, after = self._fall if begins else round(period), round(period)
+                self._place += period / factor
+            else:
+                place, self._marks = round(place), []
+                sources, before, after = {place: 1.0}, self._fall, self._unvoiced
+                self._place = place + after
+            self._fall = min(round(self._place) - round(place), after)
+            grain = grain_at(padded, sources, place, before, after)
+            self._sum[round(place) - before : round(place) + after] += grain
+
+    def _periods(
+        self, history: np.ndarray, place: float, period: float
+    ) -> tuple[dict[float, float], float]:
+        """The marks on either side of `place` with their shares, and the distance between them."""
+        marks = self._marks
+        if not marks:
+            first = round(place - period / 2)
+            marks.append(float(first + np.abs(history[first : first + round(period)]).argmax()))
+        while marks[-1] <= place and (end := int(marks[-1] + 2 * period) + 2) <= len(history):
+            first = max(int(marks[-1] - period) - 2, 0)
+            near = history[first:end].astype(np.float64)
+            marks.append(
+                marks[-1]
+                + step_to_next_pulse(near, energy_before(near), round(marks[-1]) - first, period)
+            )
+        later = int(np.searchsorted(marks, place, "right"))
+        if not 0 < later < len(marks):
+            return {marks[-1 if later else 0]: 1.0}, period
+        earlier, spacing = marks[later - 1], marks[later] - marks[later - 1]
+        share = (place - earlier) / spacing
+        return {earlier: 1 - share, marks[later]: share}, min(spacing, self._longest)
+
+
+class LiveFilter:
+    """Band gains as a filter of minimum phase, which adds next to no delay."""
+
+    def __init__(self, rate: int, hop: int, bands: int) -> None:
+        size = 2 * fft.next_fast_len(round(_FILTER_SECONDS * rate / 2), real=True)
+        self._shapes = band_shapes(size, rate, bands).numpy() * np.float32(np.log(10) / 20)
+        self._history = np.zeros(size, np.float32)
+        self._response = np.ones(size // 2 + 1, np.complex64)
+        self._folding = np.r_[1, np.full(size // 2 - 1, 2), 1].astype(np.float32)
+        self._fade = np.linspace(0, 1, hop + 1, dtype=np.float32)[1:]
+
+    def step(self, samples: np.ndarray, decibels: np.ndarray) -> np.ndarray:
+        """(hop,), gliding from the last gains to these (bands,)."""
+        slide(self._history, samples)
+        cepstrum = fft.irfft(self._shapes @ decibels)[: len(self._folding)] * self._folding
+        responses = np.stack([self._response, np.exp(fft.rfft(cepstrum, len(self._history)))])
+        old, new = fft.irfft(responses * fft.rfft(self._history))[:, -len(samples) :]
+        self._response = responses[1]
+        return old + self._fade * (new - old)

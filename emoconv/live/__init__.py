@@ -1,0 +1,1 @@
+"""A stream between sound devices, and conversion over HTTP and a WebSocket."""
