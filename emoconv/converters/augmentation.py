@@ -53,7 +53,7 @@ class RandomEmotion:
             raise EmoconvError(f"a probability of {probability:g} is outside 0 to 1")
         ranges = {"shift": shift or (None if arousal or emotions else (-2, 2)), "arousal": arousal}
         self._ranges = {name: each for name, each in ranges.items() if each}
-        self._emotions = list(emotions) or [None]
+        self._emotions: list[str | None] = [*emotions] or [None]
         self._sample_rate, self._probability, self._seed, self._model = (
             sample_rate,
             probability,

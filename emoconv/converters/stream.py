@@ -18,7 +18,9 @@ class HopConverter(Protocol):
     sample_rate: int
     hop: int  # samples
     delay: int  # by which a hop's result lags it
-    arousal: float | None
+
+    @property
+    def arousal(self) -> float | None: ...
 
     def step(self, samples: np.ndarray, target: Target) -> np.ndarray:
         """(hop,) -> (hop,)."""

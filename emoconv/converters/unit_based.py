@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import torch
@@ -79,7 +79,7 @@ class UnitConverter(StoredConverter[Network, PhraseFeatures]):
         )
         return self.recognizer.predict(speech), self.extended(features, speech)
 
-    def describe(self, phrase: Recording, features: PhraseFeatures) -> PhraseDescription:
+    def describe(self, phrase: Recording, features: Any) -> PhraseDescription:
         return replace(
             super().describe(phrase, features),
             units=features.units.cpu().numpy(),

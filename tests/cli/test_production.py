@@ -30,7 +30,8 @@ def test_a_video_keeps_its_picture_and_timing(cli, tmp_path, suffix):
     film = write_by_ffmpeg(
         tmp_path / f"in{suffix}", read_audio(EXAMPLE).speech, 16_000, "aac", True
     )
-    assert cli("convert", film, "--arousal", 7, "-o", out := tmp_path / f"out{suffix}").status == 0
+    out = tmp_path / f"out{suffix}"
+    assert cli("convert", film, "--arousal", 7, "-o", out).status == 0
     before, after = read_audio(film), read_audio(out)
     assert picture(out) == picture(film) and after.seconds == pytest.approx(
         before.seconds, abs=0.002

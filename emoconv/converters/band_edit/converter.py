@@ -13,7 +13,6 @@ from emoconv.converters.band_edit.conditioning import (
 )
 from emoconv.converters.band_edit.filter_network import FilterNetwork
 from emoconv.converters.band_edit.network import BandEditConfig, BandEditNetwork
-from emoconv.converters.edit.converter import EditConverter
 from emoconv.converters.features import Features
 from emoconv.converters.phrase_target import PhraseTarget
 from emoconv.converters.prosody.change import apply_prosody, requested_change
@@ -35,7 +34,7 @@ class BandEditFeatures(Features):
 
 class BandEditConverter(UnitConverter[BandEditNetwork, BandEditFeatures]):
     @classmethod
-    def from_stored(cls, stored: StoredModel, device: torch.device) -> "EditConverter":
+    def from_stored(cls, stored: StoredModel, device: torch.device) -> "BandEditConverter":
         return cls.filled(BandEditNetwork(stored.config(BandEditConfig)), stored, device)
 
     @property

@@ -84,7 +84,8 @@ class LiveEdit:
         self._pitches = deque([(0.0, 1.0)] * 5, maxlen=5)  # hertz and factor
         self._frames = np.zeros((network.envelope.reach + 1, ENVELOPE_BANDS + 1), np.float32)
         self._step = self._wanted_step = np.zeros((1, len(network.style.slopes)), np.float32)
-        self._gains = self._wanted_gains = np.zeros(ENVELOPE_BANDS, np.float32)
+        self._gains: np.ndarray = np.zeros(ENVELOPE_BANDS, np.float32)
+        self._wanted_gains = self._gains
         self._powers, self._volume = np.full(2, 1e-12), 1.0
         self._count, self._unvoiced = 0, _HANGOVER
         self._slow = self._rise = self._decibels = self._wanted_decibels = 0.0

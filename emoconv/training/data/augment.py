@@ -67,7 +67,7 @@ def _dry(speech: np.ndarray, random: np.random.Generator) -> np.ndarray:
     tail = random.uniform(0.1, 0.5) * np.pad(power, ((0, 0), (6, 0)))[:, :-6]  # 50 ms before
     gains = np.maximum(1 - (noise + tail) / power, 10 ** (-random.uniform(15, 30) / 20))
     return torch.istft(
-        torch.from_numpy(spectrum * ndimage.uniform_filter(gains, 3)).cfloat(),
+        torch.from_numpy(spectrum * ndimage.uniform_filter(gains, 3)).to(torch.complex64),
         512,
         128,
         window=window,

@@ -90,14 +90,16 @@ class EditDataset(Dataset):
         """How the envelope differs in another clip of the speaker: along another take of the same
         words where the corpus has one, and else at the likest sound.
         """
-        takes = [each for each in self._takes.get((clip.voice, clip.text), ()) if each != clip]
+        takes = [
+            each for each in self._takes.get((clip.voice, clip.text or ""), ()) if each != clip
+        ]
         others = takes or self._voices[clip.voice]
         other = others[random.integers(len(others))]
         theirs = self.inputs[other]
         first, second = (each["bands"].astype(np.float32) for each in (own, theirs))
         sounds = [_sounds(bands, each["f0"]) for bands, each in ((first, own), (second, theirs))]
         if takes:
-            rows, columns = align(*sounds, _DETOUR)
+            rows, columns = align(sounds[0], sounds[1], _DETOUR)
             matched = np.round(np.bincount(rows, columns) / np.bincount(rows)).astype(int)[kept]
         else:
             matched = cdist(sounds[0][kept], sounds[1]).argmin(1)

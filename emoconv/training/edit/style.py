@@ -38,7 +38,7 @@ def fit_style(style: Style, inputs: EditInputs, run: Run, emotions: Collection[s
         if not np.isfinite(values := own["style"].copy()).all():
             continue
         # Lengths compare directly only between takes of one sentence.
-        if not (parallel := repeats[clip.voice, clip.text] > 1):
+        if not (parallel := repeats[clip.voice, clip.text or ""] > 1):
             values[_LENGTH] -= np.log(own["melody_syllables"])
         state = state_vector(labels.arousal, labels.valence or MIDDLE, labels.categories, emotions)
         weight = run.recipe.data.corpus_weights.get(clip.corpus, 1.0)
@@ -57,13 +57,13 @@ def fit_style(style: Style, inputs: EditInputs, run: Run, emotions: Collection[s
         centred * np.sqrt(weights / weights.sum()), [STATE_TERMS + len(emotions)], axis=1
     )
     slopes, left = [], values
-    for own, ridge in zip(
+    for terms, ridge in zip(
         np.split(states, [STATE_TERMS], axis=1),
         (_RIDGE, [_EMOTION_RIDGE] * len(emotions)),
         strict=True,
     ):
-        slopes.append(np.linalg.solve(own.T @ own + np.diag(ridge), own.T @ left))
-        left = left - own @ slopes[-1]
+        slopes.append(np.linalg.solve(terms.T @ terms + np.diag(ridge), terms.T @ left))
+        left = left - terms @ slopes[-1]
     style.slopes.copy_(torch.from_numpy(np.concatenate(slopes)).float())
     style.highest_register.fill_(np.quantile(resting, 0.97) if resting else np.log(HIGHEST_HZ))
     explained = 1 - np.square(left).sum(0) / (np.square(values).sum(0) + 1e-9)
