@@ -22,7 +22,12 @@ class Track(NamedTuple):
 
 
 def mux(path: Path, kind: str, track: Track, tags: Mapping[str, str], video: Path | None) -> None:
-    with path.open("wb", buffering=0) as file, av.open(file, "w", format=kind) as container:
+    # An MP4's length is else rounded to milliseconds.
+    options = {"movie_timescale": str(track.rate)} if kind in ("ipod", "mp4", "mov") else {}
+    with (
+        path.open("wb", buffering=0) as file,
+        av.open(file, "w", kind, container_options=options) as container,
+    ):
         container.metadata.update(tags)
         if not video:
             for packet in _encoded(_added(container, track), track, 0):

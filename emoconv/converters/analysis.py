@@ -100,10 +100,12 @@ class Analysis:
 
     def _rendered(self, phrase: Phrase, source: Recording, target: PhraseTarget) -> Rendered:
         def render(voice: Recording) -> Rendered:
-            rendered = self.converter.render(voice, phrase.features, target)
-            if target.whole.by_hand and not self.converter.follows_hand:
-                return adjusted(rendered, voice.sample_rate, target.whole)
-            return rendered
+            if self.converter.follows_hand or not target.whole.by_hand:
+                return self.converter.render(voice, phrase.features, target)
+            rendered = Rendered.unchanged(voice)
+            if not target.asks_for_no_change:
+                rendered = self.converter.render(voice, phrase.features, target)
+            return adjusted(rendered, voice.sample_rate, target.whole)
 
         background, decibels = phrase.background, target.decibels
         rendered = background.around(render, source, decibels) if background else render(source)

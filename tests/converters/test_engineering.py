@@ -128,4 +128,5 @@ def test_another_package_adds_a_converter(cli, tmp_path, monkeypatch, manifest):
         tmp_path / "report",
     )
     assert cli("evaluate", manifest, *options).status == 0
-    assert "muffler" in json.loads((tmp_path / "report" / "summary.json").read_text())["systems"]
+    summary = json.loads((tmp_path / "report" / "summary.json").read_text())
+    assert summary["systems"][0]["name"] == "muffler"

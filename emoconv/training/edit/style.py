@@ -22,8 +22,9 @@ from emoconv.training.engine.task import Scores
 
 _MOST_CLIPS = 20_000
 _LENGTH = STYLE.index("length")
-# A ridge on each term. The bends of the level are held hardest, so that thin ends follow the rest.
-_RIDGE = (1e-4, 4e-3, 4e-3, 2e-3, 2e-3)
+# A ridge on each term. The level's bends are held, so that thin ends follow the rest, and the
+# valence harder: acted corpora have no calm joy, and its two terms would cancel each other.
+_RIDGE = (1e-4, 4e-3, 4e-3, 3e-2, 5e-2)
 _EMOTION_RIDGE = 3e-3
 _RESTING_LEVEL = 4.0
 
