@@ -14,6 +14,7 @@ def test_bundled_models_are_small_and_have_cards():
         "arousal-whisper",
         "diffusion-small",
         "edit",
+        "emotion-small",
         "emotion-whisper",
         "hifigan-small",
     ]

@@ -37,18 +37,17 @@ def folder(manifest, tmp_path, monkeypatch):
     return tmp_path
 
 
-@pytest.mark.parametrize(
-    ("name", "keys"),
-    [
-        ("edit", ["filter.content_weight=15"]),
-        ("edit-plain", ["model.filter.content=1", "model.tones=null", "filter.content_weight=0"]),
-    ],
-)
-def test_its_runs_resume(cli, folder, name, keys):
+def test_its_recognizers_run_resumes(cli, folder):
+    command = "train", RECIPES / "recognizer" / "tiny.yaml", "data.manifest=manifest.jsonl"
+    finished = cli(*command, "output=recognizer", "train.steps=5")
+    assert "resuming after step" in finished.err and finished.status == 0, finished.err
+
+
+def test_its_edit_run_is_not_trained_over(cli, folder):
+    weights = (folder / "edit" / "model.safetensors").read_bytes()
     command = "train", RECIPES / "edit" / "tiny.yaml", "data.manifest=manifest.jsonl"
-    finished = cli(*command, "recognizer=recognizer", f"output={name}", *keys, "train.steps=5")
-    assert "filter: resuming after step 4" in finished.err and finished.status == 0, finished.err
-    assert emoconv.load_converter(folder / name).convert(EXAMPLE, 6).samples.std() > 0.01
+    cli(*command, "output=edit").refused("output")
+    assert (folder / "edit" / "model.safetensors").read_bytes() == weights
 
 
 def test_its_ratings_and_report_open(cli, folder):

@@ -134,7 +134,7 @@ class _Decoder:
         if declared and len(container.streams) == 1:
             self._check_length(declared, track.rate)
         origin, start = (container.start_time or 0) / av.time_base, self.seconds
-        reach, lost, failed = 0.0, 0.0, False
+        reach, lost, failed, first = 0.0, 0.0, False, None
         for packet in container.demux():
             if packet.pts is not None:
                 end = (packet.pts + (packet.duration or 0)) * packet.time_base.numerator
@@ -154,7 +154,9 @@ class _Decoder:
             self.coded_bytes += packet.size * _is_lossy(track) * bool(frames)
             for frame in frames:
                 timed = kind not in _UNTIMED and frame.time is not None
-                gap = start + frame.time - origin - self.seconds if timed else 0
+                if timed and kind == "ogg" and first is None:  # late where there is only one page
+                    first = frame.time if len(container.streams) == 1 else origin
+                gap = start + frame.time - (first or origin) - self.seconds if timed else 0
                 if gap > _JITTER_SECONDS and kind == "flac":  # which has no gaps but lost frames
                     raise self._damaged()
                 self._add_frame(frame, container, gap if gap > _JITTER_SECONDS else 0)

@@ -1,5 +1,6 @@
 """The heads: from one layer's frames to a summary, and from that to the outputs."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import ClassVar
@@ -181,7 +182,8 @@ class JointDecision(nn.Module):
         self.narrow = config.categories_from_dimensions
         count, categories, _, *classes = config.output_sizes
         self.ratings = nn.Linear(config.hidden, count)
-        self.categories = nn.Linear(count if self.narrow else config.hidden, categories)
+        with warnings.catch_warnings(action="ignore"):  # that a layer for no categories is empty
+            self.categories = nn.Linear(count if self.narrow else config.hidden, categories)
         self.classes = nn.ModuleList(nn.Linear(1, size) for size in classes)
         self.places = [DIMENSIONS.index(name) for name in config.classes]
 

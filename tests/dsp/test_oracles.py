@@ -76,7 +76,7 @@ def test_the_alignment_is_librosas(first, second, seed):
     )
 
 
-def test_distortion_and_f0_error_agree_with_world_and_sptk(corpora):
+def test_distortion_and_f0_error_agree_with_world_sptk_and_praat(corpora):
     pyworld, pysptk = pytest.importorskip("pyworld"), pytest.importorskip("pysptk")
 
     def analysed(speech):
@@ -87,7 +87,8 @@ def test_distortion_and_f0_error_agree_with_world_and_sptk(corpora):
             pyworld.cheaptrick(speech.astype(float), f0, times, 16_000), 24, 0.42
         )
         kept = slice(max(spoken.start - 10, 0), spoken.stop + 10)
-        return cepstra[kept, 1:], f0[kept]
+        pitch = parselmouth.Sound(speech, 16_000).to_pitch_ac(0.01, 60)
+        return cepstra[kept, 1:], np.nan_to_num([*map(pitch.get_value_at_time, times[kept])])
 
     for names in (("03a01Nc", "03a01Wa"), ("03a02Nc", "03a02Fc"), ("03a02Nc", "03a02Ta")):
         speeches = [read_audio(corpora / "emodb" / "wav" / f"{name}.flac").speech for name in names]

@@ -4,10 +4,10 @@ import numpy as np
 import pytest
 
 import emoconv
-from emoconv.encoders.pretrained import pinned
+from emoconv.corpora.manifest import read_manifests, write_manifest
 from emoconv.store import WEIGHTS
 from emoconv.training.tasks import load_recipe
-from tests.helpers import RECIPES, on_two_processes, voice
+from tests.helpers import RECIPES, median_f0, on_two_processes, voice
 
 TINY_EDIT = RECIPES / "edit" / "tiny.yaml"
 
@@ -25,7 +25,7 @@ def test_a_mistyped_key_gets_a_suggestion(cli):
 def test_a_recipe_overrides_its_base_key_by_key(cli, tmp_path):
     (tmp_path / "mine.yaml").write_text(f"base: {TINY_EDIT}\ntrain: {{steps: 9}}")
     train = load_recipe(tmp_path / "mine.yaml", ["train.seed=5"]).train
-    assert (train.steps, train.batch_size, train.seed) == (9, 4, 5)
+    assert (train.steps, train.batch_size, train.seed) == (9, 2, 5)
     (tmp_path / "circle.yaml").write_text("base: circle.yaml")
     cli("train", tmp_path / "circle.yaml").refused("circle.yaml", "its own base")
 
@@ -41,27 +41,41 @@ def test_the_tiny_edit_recipe_trains_resumes_and_converts(cli, manifest, tmp_pat
     assert cli(*command).status == 0
     weights = (tmp_path / WEIGHTS).read_bytes()
     again = cli(*command)
-    assert "filter: resuming after step 4" in again.err
+    assert "envelope: resuming after step 4" in again.err
     assert (tmp_path / WEIGHTS).read_bytes() == weights
-    cli(*command, "model.filter.hidden=4").refused("model.filter.hidden")
+    cli(*command, "model.envelope.hidden=4").refused("model.envelope.hidden")
     converter = emoconv.load_converter(tmp_path)
-    assert converter.network.emotion_filter.output.weight.abs().max() > 0
+    assert converter.network.envelope.changes.abs().max() > 0
     for target in ({"arousal": 7}, {"emotion": "sad"}, {"valence": 1}):
         samples = converter.convert(voice(), **target, sample_rate=16_000).samples
         assert np.isfinite(samples).all() and samples.std() > 0.01
-    with pytest.raises(emoconv.EmoconvError, match="not learned happy, only angry, sad"):
+    with pytest.raises(emoconv.EmoconvError, match="not learned happy, only angry, neutral, sad"):
         converter.convert(voice(), emotion="happy", sample_rate=16_000)
 
 
-def test_the_full_size_edit_recipe_runs_on_stand_in_encoders(cli, manifest, stand_ins, tmp_path):
+def test_the_full_size_edit_recipe_learns_any_emotion_without_parallel_sentences(
+    cli, manifest, tmp_path
+):
+    clips = read_manifests([manifest])
+    assert not any(clip.text for clip in clips)
+    renamed = [
+        clip.model_copy(update={"emotion": clip.emotion.replace("anger", "surprise")})
+        for clip in clips
+    ]
+    write_manifest(tmp_path / "own.jsonl", renamed)
     finished = cli(
-        *("train", RECIPES / "edit" / "msp-podcast.yaml", f"data.manifest={manifest}"),
-        *(f"model.units.name={stand_ins['hubert']}", "model.units.layer=2"),
-        *(f"model.speaker.name={stand_ins['wavlm']}", f"output={tmp_path}"),
-        *("train.steps=1", "train.workers=1", "train.batch_size=2", "filter.batch_size=2"),
+        *(
+            "train",
+            RECIPES / "edit" / "msp-podcast.yaml",
+            f"data.manifest={tmp_path / 'own.jsonl'}",
+        ),
+        *(f"output={tmp_path / 'run'}", "train.steps=1", "train.workers=0", "train.batch_size=2"),
     )
     assert finished.status == 0, finished.err
-    assert pinned(stand_ins["hubert"]) in emoconv.load_converter(tmp_path).encoder_names
+    result = emoconv.load_converter(tmp_path / "run").convert(
+        voice(), emotion="surprised", sample_rate=16_000
+    )
+    assert median_f0(result.samples) > 1.1 * median_f0(voice())
 
 
 def test_a_recognizer_learns_without_opening_test_clips(cli, manifest, tmp_path):
@@ -85,4 +99,4 @@ def test_two_processes_train_one_model_in_mixed_precision(manifest, tmp_path):
     assert (
         on_two_processes("-m", "emoconv", "train", TINY_EDIT, *overrides).count(str(tmp_path)) == 1
     )
-    assert emoconv.load_converter(tmp_path).network.filter.output.weight.abs().max() > 0
+    assert emoconv.load_converter(tmp_path).network.envelope.changes.abs().max() > 0

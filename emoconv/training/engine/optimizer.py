@@ -58,7 +58,9 @@ class Optimizer:
 
     def is_finite(self) -> bool:
         """Weights, not the loss: they are equal on all processes, which thus all stop together."""
-        largest = [weight.detach().abs().max() for weight in self.network.parameters()]
+        largest = [
+            weight.detach().abs().max() for weight in self.network.parameters() if weight.numel()
+        ]
         return bool(torch.stack(largest).isfinite().all())
 
     def checkpoint(self) -> dict[str, Any]:
