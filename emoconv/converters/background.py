@@ -10,7 +10,7 @@ from scipy import ndimage
 
 from emoconv.audio.buffer import AudioBuffer
 from emoconv.audio.recording import FRAME_SECONDS, Recording
-from emoconv.dsp.background import NoiseProfile, background_of, gate, noise_profile, retimed
+from emoconv.dsp.background import NoiseProfile, gate, noise_profile, retimed, separated
 from emoconv.dsp.loudness import match_loudness
 from emoconv.dsp.power import active_power, true_runs
 from emoconv.dsp.splicing import Rendered, playable
@@ -58,8 +58,11 @@ class Background(NamedTuple):
         self, render: Callable[[Recording], Rendered], phrase: Recording, decibels: float = 0
     ) -> Rendered:
         """`render` gets the voice alone, which comes back louder by `decibels`."""
-        background, rate = background_of(phrase, self.profile, self.spoken), phrase.sample_rate
-        voice = replace(phrase, samples=phrase.samples - background)
+        (samples, background), rate = (
+            separated(phrase, self.profile, self.spoken),
+            phrase.sample_rate,
+        )
+        voice = replace(phrase, samples=samples)
         samples, time_map = render(voice)
         if samples is voice.samples:
             return Rendered.unchanged(phrase)

@@ -25,7 +25,7 @@ def adjusted(rendered: Rendered, sample_rate: int, target: Target) -> Rendered:
     marks = place_marks(recording.speech, track_f0(recording.speech))
     first = rendered.time_map
     return Rendered(
-        with_prosody(recording, marks, change).samples,
+        with_prosody(recording, marks, change, bright=True).samples,
         TimeMap(first.source, first.result / (target.rate or 1)),
     )
 

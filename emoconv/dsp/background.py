@@ -52,9 +52,14 @@ def noise_profile(pauses: Sequence[np.ndarray], rate: int) -> NoiseProfile:
     return NoiseProfile(np.minimum(power, 4 * loud[:, None]).mean(1), _HEADROOM * loud)
 
 
-def background_of(phrase: Recording, profile: NoiseProfile, spoken: np.ndarray) -> np.ndarray:
-    """(time, channels): all of the phrase where `spoken` (frames,) is 0, and under the speech
-    what stays below the profile's ceiling. Where speech covers it, its mean power is left.
+def separated(
+    phrase: Recording, profile: NoiseProfile, spoken: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The voice and the background, each (time, channels).
+
+    The background is all of the phrase where `spoken` (frames,) is 0, and under the speech what
+    stays below the profile's ceiling. Where speech covers it, its mean power is left. There the
+    two add up in power and not in amplitude, as a converted voice is out of phase with it.
     """
     spectrum, window = _spectrum(phrase.samples, phrase.sample_rate)
     power, hop = _power(spectrum), len(window) // _HOPS_A_WINDOW
@@ -63,9 +68,14 @@ def background_of(phrase: Recording, profile: NoiseProfile, spoken: np.ndarray) 
         over / (1 + over) * gate(spoken, np.arange(power.shape[1]) * hop / phrase.sample_rate)
     )
     gains = np.sqrt(1 - presence * (1 - np.minimum(profile.mean[:, None] / power, 1)))
-    kept = spectrum * torch.from_numpy(gains.astype(np.float32))
-    channels = torch.istft(kept, len(window), hop, window=window, length=len(phrase.samples))
-    return channels.T.contiguous().numpy()
+    voice = 1 - gains
+    voice += presence**2 * (np.sqrt(np.maximum(1 - gains**2, 0)) - voice)
+    parts = spectrum * torch.from_numpy(np.stack([voice, gains], dtype=np.float32))[:, None]
+    sounds = torch.istft(
+        parts.flatten(0, 1), len(window), hop, window=window, length=len(phrase.samples)
+    )
+    first, second = sounds.unflatten(0, (2, -1)).mT.contiguous().numpy()
+    return first, second
 
 
 def gate(spoken: np.ndarray, seconds: np.ndarray) -> np.ndarray:

@@ -54,7 +54,7 @@ class LivePsola:
                 sources, before, after = {place: 1.0}, self._fall, self._unvoiced
                 self._place = place + after
             self._fall = min(round(self._place) - round(place), after)
-            grain = grain_at(padded, sources, place, before, after)
+            grain = grain_at(padded, self._rate, sources, place, before, after)
             self._sum[round(place) - before : round(place) + after] += grain
 
     def _periods(

@@ -13,12 +13,13 @@ from emoconv.dsp.time_map import TimeMap
 
 _PHASES = 32
 _TAPS = 16
+_DISTANCES = np.arange(_TAPS) - (_TAPS // 2 - 1) - np.arange(_PHASES)[:, None] / _PHASES
+_ALIKE_HZ = 1500  # below this, one period of a voice is much like the next
 
 
 def _fractional_delays() -> np.ndarray:
     """(phases, taps) windowed sincs. Whole-sample shifts would add jitter to a high voice."""
-    distance = np.arange(_TAPS) - (_TAPS // 2 - 1) - np.arange(_PHASES)[:, None] / _PHASES
-    kernels = np.sinc(distance) * np.cos(np.pi * distance / (_TAPS + 2)) ** 2
+    kernels = np.sinc(_DISTANCES) * np.cos(np.pi * _DISTANCES / (_TAPS + 2)) ** 2
     return (kernels / kernels.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
@@ -26,11 +27,17 @@ _DELAYS = _fractional_delays()
 
 
 def psola(
-    samples: np.ndarray, rate: int, marks: PitchMarks, pitch_factor: np.ndarray, time_map: TimeMap
+    samples: np.ndarray,
+    rate: int,
+    marks: PitchMarks,
+    pitch_factor: np.ndarray,
+    time_map: TimeMap,
+    bright: bool = False,
 ) -> np.ndarray:
     """(time, channels) with each frame's pitch multiplied by `pitch_factor` (frames,).
 
-    With factors and stretches of 1 it returns the samples as they were.
+    With factors and stretches of 1 it returns the samples as they were. Two periods that are
+    blended partly cancel at high frequencies, which `bright` makes up for.
     """
     sources = marks.seconds * rate
     spacing = np.diff(sources)
@@ -47,8 +54,8 @@ def psola(
         each.tolist() for each in (np.round(places).astype(int), spacing.astype(int), marks.voiced)
     )
     neighbours, shares = _neighbours(np.array(chosen), places, due, marks.voiced)
-    shifts, kernels = _readers(sources[chosen] - places, 1 - shares)
-    other_shifts, other_kernels = _readers(sources[neighbours] - places, shares)
+    shifts, kernels = _readers(sources[chosen] - places, 1 - shares, rate * bright)
+    other_shifts, other_kernels = _readers(sources[neighbours] - places, shares, rate * bright)
     blended = (shares > 0).tolist()
     channels = list(zip(padded, result, strict=True))
     for index, mark in enumerate(chosen):  # on lists: numpy's scalars would double the time
@@ -82,18 +89,38 @@ def _neighbours(
     return neighbours, shares.astype(np.float32)
 
 
-def _readers(delays: np.ndarray, gains: np.ndarray) -> tuple[list[int], list[np.ndarray]]:
-    """For each grain, a shift in whole samples and the kernel that does the rest of its delay."""
+def _readers(
+    delays: np.ndarray, shares: np.ndarray, bright_rate: int
+) -> tuple[list[int], list[np.ndarray]]:
+    """For each grain, a shift in whole samples and the kernel that does the rest of its delay.
+
+    Given a sample rate, the high frequencies of a blend add up to 1 in power.
+    """
     shifts, phases = np.divmod(np.round(delays * _PHASES).astype(int), _PHASES)
-    return (shifts - (_TAPS // 2 - 1)).tolist(), list(_DELAYS[phases] * gains[:, None])
+    kernels, shares = _DELAYS[phases], shares[:, None]
+    if bright_rate:
+        kernels += _high_passes(bright_rate)[phases] * ((1 - 2 * shares * (1 - shares)) ** -0.5 - 1)
+    return (shifts - (_TAPS // 2 - 1)).tolist(), list(kernels * shares)
+
+
+@lru_cache(maxsize=16)
+def _high_passes(rate: int) -> np.ndarray:
+    reach = min(rate / (2 * _ALIKE_HZ), _TAPS / 2 + 1)
+    low = np.cos(np.pi / 2 * (_DISTANCES / reach).clip(-1, 1)) ** 2
+    return _DELAYS - (low / low.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
 def grain_at(
-    samples: np.ndarray, sources: Mapping[float, float], place: float, before: int, after: int
+    samples: np.ndarray,
+    rate: int,
+    sources: Mapping[float, float],
+    place: float,
+    before: int,
+    after: int,
 ) -> np.ndarray:
     """One grain round the sample nearest to `place`: (time,) at each of `sources`, by its share."""
     shifts, kernels = _readers(
-        np.array([*sources]) - place, np.array([*sources.values()], np.float32)
+        np.array([*sources]) - place, np.array([*sources.values()], np.float32), rate
     )
     start, read = round(place) - before, before + after + _TAPS - 1
     pieces = [
@@ -156,11 +183,13 @@ class ProsodyChange:
         return (log_f0 + np.log(self.pitch_factor))[nearest], voiced[nearest]
 
 
-def with_prosody(recording: Recording, marks: PitchMarks, change: ProsodyChange) -> Recording:
-    """With its new pitch and timing."""
+def with_prosody(
+    recording: Recording, marks: PitchMarks, change: ProsodyChange, bright: bool = False
+) -> Recording:
+    """With its new pitch and timing. A filter that was trained after it needs the same `bright`."""
     centred = recording.samples - recording.samples.mean(axis=0)  # grains would chop an offset up
     time_map = change.time_map(recording.seconds)
     return replace(
         recording,
-        samples=psola(centred, recording.sample_rate, marks, change.pitch_factor, time_map),
+        samples=psola(centred, recording.sample_rate, marks, change.pitch_factor, time_map, bright),
     )

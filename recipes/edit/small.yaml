@@ -8,7 +8,7 @@ data:
   balance: 0.3
 emotions: [anger, boredom, disgust, fear, happiness, neutral, sadness]
 train:
-  steps: 1500
+  steps: 1750
   batch_size: 10
   learning_rate: 0.004
   validate_every: 250

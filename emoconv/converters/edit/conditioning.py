@@ -16,7 +16,7 @@ from emoconv.util.settings import Settings
 
 LEVEL_TERMS, VALENCE_TERMS = 3, 2
 STATE_TERMS = LEVEL_TERMS + VALENCE_TERMS
-_EVERYDAY, _RAISED = 3.2, 4.5  # levels at which the slopes may change
+EVERYDAY, RAISED = 3.2, 4.5  # levels at which the slopes may change
 
 
 class EmotionPoint(Settings):
@@ -36,10 +36,10 @@ def state_vector(
     level, positive = np.asarray(level, np.float32), (valence - MIDDLE) / 3
     terms = [
         (level - MIDDLE) / 3,
-        np.maximum(level - _RAISED, 0) / 3,
-        np.minimum(level - _EVERYDAY, 0) / 3,
+        np.maximum(level - RAISED, 0) / 3,
+        np.minimum(level - EVERYDAY, 0) / 3,
         positive,
-        positive * np.maximum(level - _EVERYDAY, 0) / 3,
+        positive * np.maximum(level - EVERYDAY, 0) / 3,
         *(probabilities.get(name, 0.0) for name in emotions),
     ]
     return np.stack(np.broadcast_arrays(*terms), axis=-1).astype(np.float32)

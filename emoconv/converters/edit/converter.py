@@ -91,10 +91,8 @@ class EditConverter(StoredConverter[EditNetwork, EditFeatures]):
             float(style.highest_register),
             target.whole.keep_duration,
         ).by_hand(target.whole.pitch, target.whole.rate)
-        retimed, time_map = (
-            with_prosody(phrase, features.marks, change),
-            change.time_map(phrase.seconds),
-        )
+        retimed = with_prosody(phrase, features.marks, change, bright=True)
+        time_map = change.time_map(phrase.seconds)
         inputs = features.frames.float().to(self.device)
         gains = network.envelope.gains(
             inputs, network.envelope.describe(inputs), network.envelope_step(step)

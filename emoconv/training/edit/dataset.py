@@ -12,7 +12,7 @@ from torch.utils.data import default_collate
 
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_RATE, Recording
 from emoconv.converters.edit.accents import Strengths, prosody_change
-from emoconv.converters.edit.conditioning import state_vector, step_between
+from emoconv.converters.edit.conditioning import EVERYDAY, RAISED, state_vector, step_between
 from emoconv.converters.edit.envelope import ENVELOPE_BANDS, Voice, frame_inputs
 from emoconv.converters.edit.melody import Melody
 from emoconv.converters.edit.network import EditNetwork
@@ -158,7 +158,10 @@ class EditDataset(Dataset):
         )
         voice = Recording(own["voice"][piece, None].astype(np.float32), SPEECH_RATE)
         moved = with_prosody(
-            voice, marks, ProsodyChange(change.pitch_factor[start:stop], change.stretch[start:stop])
+            voice,
+            marks,
+            ProsodyChange(change.pitch_factor[start:stop], change.stretch[start:stop]),
+            bright=True,
         )
         samples = (moved.samples, own["background"][piece].astype(np.float32))
         voice_frames, background = (
@@ -181,7 +184,9 @@ class EditDataset(Dataset):
         }
 
     def _overshot(self, source: float, target: float) -> float:
-        beyond = source + self.recipe.overshoot * (target - source)
+        """Only outside the everyday levels, within which real speech shows the whole change."""
+        before, after = (each - np.clip(each, EVERYDAY, RAISED) for each in (source, target))
+        beyond = target + (self.recipe.overshoot - 1) * (after - before)
         return float(np.clip(beyond, LOWEST - _FURTHEST_BEYOND, HIGHEST + _FURTHEST_BEYOND))
 
 

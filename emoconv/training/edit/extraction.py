@@ -12,7 +12,7 @@ from emoconv.converters.background import Background
 from emoconv.converters.edit.converter import envelope_frames
 from emoconv.converters.edit.melody import describe, find_melody
 from emoconv.corpora.manifest import Clip
-from emoconv.dsp.background import background_of
+from emoconv.dsp.background import separated
 from emoconv.dsp.pitch_marks import place_marks
 from emoconv.dsp.power import at_generator_power
 from emoconv.emotion.scale import MIDDLE, clamp_level
@@ -73,7 +73,7 @@ def _acoustics(encoded: EncoderPass, _: np.random.Generator) -> Tensors:
     with suppress(EmoconvError):  # no speech is found in it
         buffer = AudioBuffer.of(recording)
         if found := Background.of(buffer, find_speech(buffer), Segment(0, recording.seconds)):
-            background = background_of(recording, *found)[:, 0]
+            background = separated(recording, *found)[1][:, 0]
     marks, melody = place_marks(speech, f0), find_melody(speech, f0)
     bands, frame_f0 = envelope_frames(speech, f0)
     arrays = {

@@ -10,10 +10,10 @@ from emoconv.util.settings import Settings
 
 
 class EditLosses(Settings):
-    likeness: NonNegativeFloat = 1.0  # to the same speaker's real speech, in dB
+    likeness: NonNegativeFloat = 1.5  # to the same speaker's real speech, in dB
     arousal: NonNegativeFloat = 0.25  # these three are of the steering recognizer
-    valence: NonNegativeFloat = 0.1
-    emotion: NonNegativeFloat = 0.3
+    valence: NonNegativeFloat = 0.2
+    emotion: NonNegativeFloat = 0.4
     flutter: NonNegativeFloat = 0.03
     ripple: NonNegativeFloat = 0.03
     size: NonNegativeFloat = 0.002
@@ -27,10 +27,10 @@ class EditRecipe(Recipe):
     steering: str = DEFAULT_STEERING  # listens to it in training, and labels what has no labels
     emotions: tuple[Emotion, ...] | None = None  # None: all that the training clips have
     losses: EditLosses = EditLosses()
-    # The steering recognizer is to hear this many times the step, as others hear only a part.
-    overshoot: float = Field(default=1.5, ge=1, le=3)
-    heads: PositiveInt | None = (
-        2  # of that recognizer, from the first: deeper ones move others less
-    )
+    # The steering recognizer is to hear this many times a step towards an end of the scale, as
+    # others hear only a part.
+    overshoot: float = Field(default=1.6, ge=1, le=3)
+    # Of that recognizer, from the first: deeper ones move others less.
+    heads: PositiveInt | None = 2
     segment_seconds: float = Field(default=2.0, ge=0.5, le=10)
     dev_segments: PositiveInt = 96
