@@ -16,7 +16,7 @@ from emoconv.audio.finding import find_audio
 from emoconv.audio.reading import read_audio
 from emoconv.audio.recording import SPEECH_RATE, resample
 
-RATE = 44_100
+RATE, LONG_SECONDS = 48_000, 60
 
 
 def write_talk(path: Path, clips: list[Path], seconds: float) -> None:
@@ -33,7 +33,7 @@ def write_talk(path: Path, clips: list[Path], seconds: float) -> None:
 def measure(*arguments: object) -> tuple[float, float]:
     """Seconds, and megabytes on Linux."""
     start = time.perf_counter()
-    command = [sys.executable, "-m", "emoconv", *map(str, arguments)]
+    command = [sys.executable, *map(str, arguments)]
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
@@ -44,16 +44,31 @@ def measure(*arguments: object) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="a folder of clips")
-    parser.add_argument("--seconds", type=float, nargs="+", default=[3, 120, 1200])
+    parser.add_argument("--seconds", type=float, nargs="+", default=[2, 1200])
     options = parser.parse_args()
-    print("recording, s\tconvert, s\tMB\trecognize, s\tMB")
     with tempfile.TemporaryDirectory() as folder:
         talk, out = Path(folder, "talk.wav"), Path(folder, "out.wav")
+        convert = "-m", "emoconv", "convert", talk, "--shift", 1.5, "--overwrite", "-o"
         for seconds in options.seconds:
             write_talk(talk, find_audio(options.data), seconds)
-            converting = measure("convert", talk, "--shift", 1.5, "-o", out, "--overwrite")
-            figures = (f"{each:.1f}" for each in (*converting, *measure("recognize", talk)))
-            print(f"{seconds:g}", *figures, sep="\t", flush=True)
+            jobs: dict[str, tuple[object, ...]] = {
+                "import torch": ("-c", "import torch"),
+                "convert": (*convert, out),
+                "recognize by emotion-small": (
+                    "-m",
+                    "emoconv",
+                    "recognize",
+                    talk,
+                    "--model",
+                    "emotion-small",
+                ),
+            }
+            if seconds > LONG_SECONDS:
+                jobs["convert 4 s of it"] = *convert, out, "--from", 30, "--to", 34
+            turns = 1 if seconds > LONG_SECONDS else 7
+            measured = [[measure(*job) for job in jobs.values()] for _ in range(turns)]
+            for name, (taken, megabytes) in zip(jobs, np.median(measured, axis=0), strict=True):
+                print(f"{seconds:g} s\t{name}\t{taken:.2f} s\t{megabytes:.0f} MB", flush=True)
 
 
 if __name__ == "__main__":

@@ -13,6 +13,7 @@ import numpy as np
 
 from emoconv.audio.buffer import BLOCK_SAMPLES, AudioBuffer
 from emoconv.audio.containers import STREAMED_BYTES, ogg_links, wav_is_cut, wav_runs_on
+from emoconv.audio.floats import Floats
 from emoconv.audio.recording import Properties, check_extent
 from emoconv.errors import EmoconvError
 
@@ -102,7 +103,7 @@ class _Decoder:
         self.buffer: AudioBuffer | None = None
         self.seconds = 0.0  # decoded, of which the resampler may hold some back
         self.coded_bytes = self.coded_seconds = 0.0
-        self.resampler: av.AudioResampler | None = None
+        self.resampler: Floats | None = None
         self.resampled: tuple[Any, ...] = ()
 
     def run(self) -> AudioBuffer:
@@ -209,15 +210,15 @@ class _Decoder:
             bits = 24 if deep else 16
             properties = Properties(bits, names * known, None, _tags(container), picture)
             self.buffer = AudioBuffer(shape.rate, shape.layout.nb_channels, properties, self.keep)
-        self.resampler = av.AudioResampler("flt", shape.layout, shape.rate, BLOCK_SAMPLES)
+        self.resampler = Floats(frame, shape.layout, shape.rate)
         self.resampled = frame.format.name, frame.layout.name, frame.rate
         return self.buffer
 
     def _resample(self, frame: av.AudioFrame | None) -> None:
         """None flushes."""
         if self.resampler and self.buffer:
-            for each in self.resampler.resample(frame):
-                self.buffer.append(each.to_ndarray().reshape(-1, self.buffer.channels))
+            for block in self.resampler.blocks(frame):
+                self.buffer.append(block)
 
     def _check_length(self, seconds: float, rate: int) -> None:
         if seconds > self.longest_seconds:

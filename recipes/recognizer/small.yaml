@@ -12,12 +12,12 @@ categories: [anger, disgust, fear, happiness, neutral, sadness]
 category_weight: 0.5
 oversampling: 0.7
 augmentations: [scrambling, drying, speed, distance, reverberation, colour, noise, gain, codec]
-augmented_copies: 3
+augmented_copies: 2
 ordinary_share: 0.03
 segment_seconds: 3
 train:
-  steps: 5000
+  steps: 3600
   batch_size: 48
   learning_rate: 0.002
   weight_decay: 0.1
-  validate_every: 1000
+  validate_every: 1200

@@ -1,0 +1,55 @@
+"""Run the benchmark's evaluations, and keep each one's `summary.json` in `results/`."""
+
+import argparse
+import json
+import shlex
+from pathlib import Path
+from typing import Any
+
+from emoconv.cli import main as emoconv
+from emoconv.util.files import read_text, write_text
+
+RESULTS = Path(__file__).with_name("results")
+_SOUND = "arousal,distill-mos,speaker,prosody"
+_EMOTIONS = "--source-emotion neutral --emotions angry,fearful,happy,sad"
+_TAKES = f"--model edit {_EMOTIONS} --take-level --metrics parallel"
+_RECOGNIZERS = "--model emotion-whisper emotion-small"
+# The arguments of `emoconv evaluate`, with the corpora in corpora/ and their manifests in data/.
+RUNS = {
+    "unseen": f"data/nemo.jsonl --model edit --clips 40 --metrics {_SOUND}",
+    "clips": f"corpora/benchmark --model edit --metrics {_SOUND},words",
+    "meetings": f"corpora/meetings --model edit --levels 1,4,7 --metrics {_SOUND}",
+    "emotions": f"data/nemo.jsonl --model edit {_EMOTIONS} --clips 40 --metrics emotion,distill-mos,speaker",
+    "takes-nemo": f"data/nemo.jsonl {_TAKES}",
+    "takes-crema-d": f"data/crema-d.jsonl {_TAKES}",
+    "takes-emodb": f"data/emodb.jsonl {_TAKES}",
+    "generators": "corpora/benchmark --model edit hifigan-small diffusion-small --clips 20 "
+    f"--levels 1,4,7 --metrics {_SOUND},words",
+    "recognizers-crema-d": f"data/crema-d.jsonl {_RECOGNIZERS}",
+    "recognizers-nemo": f"data/nemo.jsonl {_RECOGNIZERS}",
+}
+
+
+def compact(value: Any) -> Any:
+    """Four digits, and without the scores that were not measured."""
+    if isinstance(value, dict):
+        return {key: compact(each) for key, each in value.items() if each is not None}
+    if isinstance(value, list):
+        return [*map(compact, value)]
+    return round(value, 4) if isinstance(value, float) else value
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("runs", nargs="*", help=f"some of {', '.join(RUNS)} (default: all)")
+    for name in parser.parse_args().runs or RUNS:
+        report = Path("out", "benchmark", name)
+        places = "-o", str(report), "--cache", str(report.with_name("cache")), "--overwrite"
+        if emoconv(["evaluate", *shlex.split(RUNS[name]), *places, "--device", "cpu"]):
+            raise SystemExit(f"{name} has failed")
+        summary = compact(json.loads(read_text(report / "summary.json")))
+        write_text(RESULTS / f"{name}.json", json.dumps(summary) + "\n")
+
+
+if __name__ == "__main__":
+    main()
