@@ -19,7 +19,8 @@ RUNS = {
     "unseen": f"data/nemo.jsonl --model edit --clips 40 --metrics {_SOUND}",
     "clips": f"corpora/benchmark --model edit --metrics {_SOUND},words",
     "meetings": f"corpora/meetings --model edit --levels 1,4,7 --metrics {_SOUND}",
-    "emotions": f"data/nemo.jsonl --model edit {_EMOTIONS} --clips 40 --metrics emotion,distill-mos,speaker",
+    "emotions": f"data/nemo.jsonl --model edit {_EMOTIONS} --clips 40 "
+    "--metrics emotion,distill-mos,speaker",
     "takes-nemo": f"data/nemo.jsonl {_TAKES}",
     "takes-crema-d": f"data/crema-d.jsonl {_TAKES}",
     "takes-emodb": f"data/emodb.jsonl {_TAKES}",

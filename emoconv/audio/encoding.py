@@ -106,7 +106,10 @@ def encode(
         if form.container == "mp3":  # a measured rate lies a little above the one that was set
             fitting = (each for each in _MP3_KILOBITS if each >= 0.98e-3 * total)
             total = 1000 * next(fitting, _MP3_KILOBITS[-1])
-        track = Track(str(form.codec), rate, _LAYOUTS[buffer.channels], round(total), blocks)
+        codec = str(form.codec)
+        if form.container == "mov" and not buffer.properties.bit_rate:  # as editors' files have
+            codec = f"pcm_s{buffer.properties.bits}le"
+        track = Track(codec, rate, _LAYOUTS[buffer.channels], round(total), blocks)
         mux(path, form.container, track, tags, video)
         if form.container == "mp3":
             _show_comment(path)

@@ -53,6 +53,8 @@ def _replace_sound(source: Any, container: Any, track: Track, video: Path) -> No
                 f"this format cannot hold the {stream.type} track of {video.name}; "
                 "give the output the same extension"
             ) from error
+        if stream.type == "video" and _family(source) == _family(container) == "mov":
+            copy.codec_context.codec_tag = stream.codec_tag  # which tells ProRes 4444 from 422
         copy.metadata.update({key: each for key, each in stream.metadata.items() if _holds(key)})
         copy.disposition, copies[stream.index] = stream.disposition.value, copy
     container.set_chapters(source.chapters())
@@ -67,6 +69,10 @@ def _replace_sound(source: Any, container: Any, track: Track, video: Path) -> No
     start = round((source.start_time or 0) / av.time_base * track.rate)
     for packet in merge(copied(), _encoded(new, track, start), key=_seconds):
         container.mux(packet)
+
+
+def _family(container: Any) -> str:
+    return container.format.name.split(",")[0].replace("mp4", "mov")
 
 
 def _holds(key: str) -> bool:

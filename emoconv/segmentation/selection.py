@@ -2,6 +2,7 @@
 
 import math
 import os
+import re
 from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from pathlib import Path
@@ -21,6 +22,7 @@ _ALIASES = {
     "emotion": ("target_emotion",),
 }
 _NUMBERS = ("arousal", "shift", "valence", "strength", "pitch", "rate")
+_COLUMNS = {*_ALIASES, *_NUMBERS}
 _RTTM_COLUMNS = ("type", "file", "channel", "start", "duration", "words", "kind", "speaker")
 _ROUNDING_SECONDS, _PAST_THE_END_SECONDS = 0.011, 0.05
 
@@ -74,7 +76,15 @@ def read_picks(segments: Any, recording: Path | None = None) -> list[Pick]:
     lines = [line.split() for line in read_text(path).splitlines()]
     if path.suffix.lower() == ".rttm" or any(_is_turn(cells) for cells in lines):
         return _rttm_picks(path, lines, recording)
-    return [_pick(row) for row in read_table(path, "start", _ALIASES)]
+    rows = read_table(path, "start", _ALIASES)
+    for column in sorted({column for row in rows for column in row.cells} - _COLUMNS):
+        if meant := next(
+            (name for name in (*_NUMBERS, "emotion") if name in re.split(r"[\W_]", column)), None
+        ):
+            raise EmoconvError(
+                f"{path}: name the column {column!r} just {meant!r}, or leave it out"
+            )
+    return [*map(_pick, rows)]
 
 
 def refuse_overlaps(picks: Iterable[Pick]) -> None:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 import soundfile
 
+from emoconv.store import bundled_names
 from tests.helpers import EXAMPLE, OTHER_EXAMPLE, ROOT, voice, write
 
 
@@ -125,5 +126,5 @@ def test_prepare_names_the_clips_that_it_leaves_out(cli, tmp_path):
 
 def test_models_lists_the_bundled_ones(cli):
     names = [line.split()[0] for line in cli("models").out.splitlines()]
-    assert names[-4:] == ["diffusion-small", "edit", "emotion-whisper", "hifigan-small"]
+    assert names[1:] == bundled_names()
     assert "## Limits" in cli("models", "--card", "edit").out

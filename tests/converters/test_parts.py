@@ -128,3 +128,9 @@ def test_two_speakers_on_two_channels(converter, turns):
 def test_a_stretch_does_not_cost_the_whole(converter, turns):
     analysis = converter.analyse(np.tile(turns[0], 40), RATE, start=60, end=64)
     assert sum(part.analysis.buffer.seconds for part in analysis.parts) < 5
+
+
+def test_a_target_under_another_heading_is_not_passed_over(tmp_path):
+    (table := tmp_path / "takes.csv").write_text("start,end,words,Arousal (1-7)\n0,2,Well,6\n")
+    with pytest.raises(EmoconvError, match="just 'arousal'"):
+        read_picks(table)
