@@ -12,6 +12,7 @@ import torch
 import emoconv
 from emoconv.audio.reading import read_audio
 from emoconv.emotion.names import emotion_name
+from evaluation import tables
 from tests.helpers import EXAMPLE, OTHER_EXAMPLE, ROOT, write, write_by_ffmpeg
 
 REFERENCE = runpy.run_path(ROOT / "docs" / "make_reference.py")
@@ -76,3 +77,8 @@ def test_links():
                 assert heading in [
                     re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in titles
                 ], (page, heading)
+
+
+def test_the_tables_are_those_of_the_results():
+    for page in tables.PAGES:
+        assert tables.with_tables(page) == page.read_text("utf-8")

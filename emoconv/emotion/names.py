@@ -1,5 +1,6 @@
 """The one list of emotions, and the usual spellings of each."""
 
+import unicodedata
 from typing import Annotated
 
 from pydantic import AfterValidator
@@ -28,7 +29,7 @@ def emotion_name(spelling: str) -> str:
     >>> [emotion_name(each) for each in ("Angry", "ang", "anger", "Smug")]
     ['anger', 'anger', 'anger', 'smug']
     """
-    plain = " ".join(spelling.lower().split())
+    plain = " ".join(unicodedata.normalize("NFC", spelling).lower().split())
     return _EMOTIONS.get(plain, plain)
 
 
