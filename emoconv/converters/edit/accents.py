@@ -6,6 +6,7 @@ from pydantic import Field
 from scipy import ndimage
 from torch import nn
 
+from emoconv.converters.edit.conditioning import LEVEL_TERMS
 from emoconv.converters.edit.melody import STYLE, Melody, accent_height, accent_shape, movement_of
 from emoconv.dsp.f0 import HIGHEST_VOICE_HZ, LOWEST_HZ
 from emoconv.dsp.intonation import voiced_mean
@@ -27,9 +28,10 @@ class Strengths(Settings):
     movement: float = Field(default=1.0, ge=0, le=2)
     accents: float = Field(default=1.0, ge=0, le=4)
     timing: float = Field(default=1.0, ge=0, le=2)
+    slowing: float = Field(default=1.0, ge=0, le=4)  # the timing of a step down
     calming: float = Field(default=1.0, ge=0, le=2)  # these three are of the envelope
     exciting: float = Field(default=1.0, ge=0, le=2)
-    emotions: float = Field(default=1.0, ge=0, le=2)
+    emotions: float = Field(default=1.0, ge=0, le=3)
 
 
 class Style(nn.Module):
@@ -45,13 +47,18 @@ class Style(nn.Module):
 
     def change(self, step: np.ndarray, strengths: Strengths) -> np.ndarray:
         """(..., terms) -> (..., the values of `STYLE`)."""
-        factors = [
+        pitch, movement, accents, timing = (
             strengths.pitch,
-            *[strengths.movement] * 2,
+            strengths.movement,
             strengths.accents,
-            *[strengths.timing] * 3,
-        ]
-        return step @ self.slopes.cpu().numpy() * factors
+            strengths.timing,
+        )
+        slopes = self.slopes.cpu().numpy()
+        down = step[..., :LEVEL_TERMS] * (step[..., :1] < 0)
+        slower = down @ slopes[:LEVEL_TERMS] * (strengths.slowing - timing) * [0, 0, 0, 0, 1, 0, 1]
+        return (
+            step @ slopes * [pitch, movement, movement, accents, timing, accents, timing] + slower
+        )
 
 
 def register_change(register: np.ndarray | float, change: np.ndarray, highest: float) -> np.ndarray:

@@ -1,13 +1,17 @@
 """All that an edit model stores."""
 
+from typing import Annotated
+
 import numpy as np
 import torch
+from pydantic import Field
 
 from emoconv.converters.edit.accents import Strengths, Style
 from emoconv.converters.edit.conditioning import LEVEL_TERMS, STATE_TERMS, EmotionPoint
 from emoconv.converters.edit.envelope import EnvelopeNetwork, EnvelopeSettings
 from emoconv.converters.stored import ConverterConfig, ConverterNetwork
 from emoconv.emotion.names import Emotion
+from emoconv.emotion.scale import HIGHEST, LOWEST
 from emoconv.emotion.target import Controls
 from emoconv.encoders.pretrained import CheckpointName
 from emoconv.util.settings import Settings
@@ -16,6 +20,10 @@ from emoconv.util.settings import Settings
 class EditSettings(Settings):
     envelope: EnvelopeSettings = EnvelopeSettings()
     strengths: Strengths = Strengths()
+    # What an emotion brings when it is asked for alone, in place of its training clips' mean.
+    levels: dict[Emotion, Annotated[float, Field(ge=LOWEST, le=HIGHEST)]] = Field(
+        default_factory=dict
+    )
 
 
 class EditConfig(EditSettings, ConverterConfig):
@@ -27,7 +35,10 @@ class EditConfig(EditSettings, ConverterConfig):
 
     @property
     def controls(self) -> Controls:
-        return Controls(self.valence, {name: each.arousal for name, each in self.emotions.items()})
+        return Controls(
+            self.valence,
+            {name: self.levels.get(name, each.arousal) for name, each in self.emotions.items()},
+        )
 
 
 class EditNetwork(ConverterNetwork):

@@ -20,7 +20,7 @@ class EditLosses(Settings):
 
 
 class EditRecipe(Recipe):
-    free_keys = ("recognizer",)
+    free_keys = ("recognizer", "model.levels.")
 
     model: EditSettings = EditSettings()
     recognizer: str = SMALL_RECOGNIZER  # goes with the model, and rates its sources

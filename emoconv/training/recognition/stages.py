@@ -60,10 +60,8 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
 
 
 def _check_labels(recipe: RecognizerRecipe, train: Sequence[Clip]) -> None:
-    if len(train) < 2:
-        raise EmoconvError(
-            "data.manifest: a recognizer needs training clips with ratings or emotions"
-        )
+    if sum(bool(clip.arousal) for clip in train) < 2:
+        raise EmoconvError("data.manifest: a recognizer needs training clips with arousal labels")
     if recipe.model.continuous and not all(clip.traces for clip in train):
         raise EmoconvError(
             "model.continuous: needs ratings over time, as recola and msp-conversation have"
