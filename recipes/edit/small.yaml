@@ -7,6 +7,10 @@ data:
   corpus_weights: {emodb: 10, librispeech: 2}
   balance: 0.3
 emotions: [anger, boredom, disgust, fear, happiness, neutral, sadness]
+model:
+  # Chosen on development speakers.
+  strengths: {pitch: 1.0, accents: 1.6, timing: 0.4, slowing: 1.2, emotions: 1.25}
+  levels: {sadness: 2.1}
 train:
   steps: 1750
   batch_size: 10

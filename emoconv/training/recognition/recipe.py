@@ -22,6 +22,8 @@ class LossSettings(Settings):
 
 
 class RecognizerRecipe(Recipe):
+    free_keys = ("neutral_handicap",)
+
     model: RecognizerSettings
     loss: LossSettings = LossSettings()
     # Whether the clips' emotions are learned: all, none, or those of this list.
@@ -34,6 +36,8 @@ class RecognizerRecipe(Recipe):
     # The share of each batch that is unlabelled speech, heard from afar and taught as not
     # emotional.
     ordinary_share: float = Field(default=0.0, ge=0, lt=1)
+    # Taken off the logit of neutral after training, as unfamiliar voices mostly pass for neutral.
+    neutral_handicap: float = 0.0
     # A recognizer whose ratings are learned beside the labels, and in place of missing ones.
     teacher: str | None = None
     teacher_share: float = Field(default=0.5, ge=0, le=1)
@@ -47,6 +51,10 @@ class RecognizerRecipe(Recipe):
             raise ValueError("without clean_copy, augmented_copies must be 1 or more")
         if self.model.continuous and {"speed", "scrambling"} & set(self.augmentations):
             raise ValueError("speed and scrambling would part continuous ratings from their sound")
+        if self.neutral_handicap and (
+            self.model.head == "joint" or self.model.uncertainty == "bayesian"
+        ):
+            raise ValueError("neutral_handicap needs a head that is neither joint nor Bayesian")
         uncertainty, loss = self.model.uncertainty, self.loss.deviations
         if uncertainty != "bayesian" and (uncertainty == "none") != (loss == "none"):
             raise ValueError("model.uncertainty and loss.deviations need each other")

@@ -56,6 +56,10 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
         network, recipe, RecognizerDataset(network, recipe, inputs, train, dev, ordinary, soft)
     )
     outcome = fit(task, recipe.train, run.stage("recognizer"), run.accelerator)
+    if recipe.neutral_handicap and "neutral" in config.categories:
+        for head in network.each_head:
+            bias = head.decision.get_parameter("bias").data
+            bias[len(DIMENSIONS) + config.categories.index("neutral")] -= recipe.neutral_handicap
     return Trained(config, network, train + ordinary, {"recognizer": outcome})
 
 
