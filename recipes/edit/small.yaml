@@ -9,7 +9,7 @@ data:
 emotions: [anger, boredom, disgust, fear, happiness, neutral, sadness]
 model:
   # Chosen on development speakers.
-  strengths: {pitch: 1.0, accents: 1.6, timing: 0.4, slowing: 1.2, emotions: 1.25}
+  strengths: {pitch: 1.0, accents: 2.4, timing: 0.4, slowing: 1.2, valence: 2.0, emotions: 1.25}
   levels: {sadness: 2.1}
 train:
   steps: 1750

@@ -85,7 +85,7 @@ def test_nothing_is_overwritten_by_accident(cli, tmp_path):
     assert soundfile.info(kept).duration > 1
 
 
-def test_a_model_that_cannot_be_downloaded_gets_one_line(tmp_path):
+def test_without_a_network_an_encoder_gets_one_line_and_the_default_works(tmp_path):
     offline = {"HF_HUB_OFFLINE": "1", "HF_HUB_CACHE": str(tmp_path / "empty")}
     finished = subprocess.run(
         [
@@ -95,6 +95,7 @@ def test_a_model_that_cannot_be_downloaded_gets_one_line(tmp_path):
             "convert",
             EXAMPLE,
             "--shift=1",
+            "--model=hifigan-small",
             "-o",
             tmp_path / "a.wav",
         ],
@@ -104,7 +105,13 @@ def test_a_model_that_cannot_be_downloaded_gets_one_line(tmp_path):
         text=True,
     )
     (line,) = finished.stderr.splitlines()
-    assert finished.returncode == 1 and "openai/whisper-base cannot be downloaded" in line
+    assert (
+        finished.returncode == 1
+        and "openai/whisper-base" in line
+        and "cannot be downloaded" in line
+    )
+    default = [each for each in finished.args if each != "--model=hifigan-small"]
+    assert subprocess.run(default, cwd=ROOT, env=os.environ | offline).returncode == 0
 
 
 def test_recognize_prints_json_and_inert_csv(cli, tmp_path, monkeypatch):

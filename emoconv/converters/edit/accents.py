@@ -29,6 +29,7 @@ class Strengths(Settings):
     accents: float = Field(default=1.0, ge=0, le=4)
     timing: float = Field(default=1.0, ge=0, le=2)
     slowing: float = Field(default=1.0, ge=0, le=4)  # the timing of a step down
+    valence: float = Field(default=1.0, ge=0, le=4)  # all of a valence that is asked for
     calming: float = Field(default=1.0, ge=0, le=2)  # these three are of the envelope
     exciting: float = Field(default=1.0, ge=0, le=2)
     emotions: float = Field(default=1.0, ge=0, le=3)

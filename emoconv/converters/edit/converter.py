@@ -8,7 +8,6 @@ import torch
 
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, Recording
 from emoconv.converters.edit.accents import prosody_change
-from emoconv.converters.edit.conditioning import step_between
 from emoconv.converters.edit.envelope import Voice, envelope_bands, frame_inputs
 from emoconv.converters.edit.live import LiveEdit
 from emoconv.converters.edit.melody import Melody, find_melody
@@ -79,9 +78,7 @@ class EditConverter(StoredConverter[EditNetwork, EditFeatures]):
     def render(self, phrase: Recording, features: EditFeatures, target: PhraseTarget) -> Rendered:
         network, config = self.network, self.network.config
         seconds = np.arange(features.frames.shape[1] if target.curve else 1) * FRAME_SECONDS
-        step = step_between(
-            features.prediction, target.levels(seconds), target.whole, config.emotions
-        )
+        step = config.step(features.prediction, target.levels(seconds), target.whole)
         if np.abs(step).max() < _NO_STEP and not target.whole.by_hand:
             return Rendered.unchanged(phrase)
         style = network.style

@@ -7,7 +7,6 @@ import torch
 
 from emoconv.audio.recording import SPEECH_RATE, check_rate, resample
 from emoconv.converters.edit.accents import PITCH_LIMITS, register_change
-from emoconv.converters.edit.conditioning import step_between
 from emoconv.converters.edit.envelope import (
     ENVELOPE_BANDS,
     LOOKAHEAD_FRAMES,
@@ -134,9 +133,7 @@ class LiveEdit:
         ):
             now = self._count * self.hop / self.sample_rate
             own = PhraseTarget.of(target, Segment(now, now + HOP_SECONDS), present, config.controls)
-            self._wanted_step = step_between(
-                present, np.array([own.arousal]), target, config.emotions
-            )
+            self._wanted_step = config.step(present, np.array([own.arousal]), target)
             self._wanted_decibels, self._aim = own.decibels, (target, present)
         self._step = self._step + _TARGET_GLIDE * (self._wanted_step - self._step)
         self._decibels += _TARGET_GLIDE * (self._wanted_decibels - self._decibels)

@@ -7,13 +7,19 @@ import torch
 from pydantic import Field
 
 from emoconv.converters.edit.accents import Strengths, Style
-from emoconv.converters.edit.conditioning import LEVEL_TERMS, STATE_TERMS, EmotionPoint
+from emoconv.converters.edit.conditioning import (
+    LEVEL_TERMS,
+    STATE_TERMS,
+    EmotionPoint,
+    step_between,
+)
 from emoconv.converters.edit.envelope import EnvelopeNetwork, EnvelopeSettings
 from emoconv.converters.stored import ConverterConfig, ConverterNetwork
 from emoconv.emotion.names import Emotion
 from emoconv.emotion.scale import HIGHEST, LOWEST
-from emoconv.emotion.target import Controls
+from emoconv.emotion.target import Controls, Target
 from emoconv.encoders.pretrained import CheckpointName
+from emoconv.recognition.result import Recognition
 from emoconv.util.settings import Settings
 
 
@@ -39,6 +45,13 @@ class EditConfig(EditSettings, ConverterConfig):
             self.valence,
             {name: self.levels.get(name, each.arousal) for name, each in self.emotions.items()},
         )
+
+    def step(self, present: Recognition, levels: np.ndarray, target: Target) -> np.ndarray:
+        """As `step_between`, at the strength of a valence."""
+        step = step_between(present, levels, target, self.emotions)
+        if target.valence:
+            step[..., LEVEL_TERMS:STATE_TERMS] *= self.strengths.valence
+        return step
 
 
 class EditNetwork(ConverterNetwork):
