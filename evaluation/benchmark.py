@@ -17,7 +17,8 @@ _RECOGNIZERS = "--model emotion-whisper emotion-small"
 # The arguments of `emoconv evaluate`, with the corpora in corpora/ and their manifests in data/.
 RUNS = {
     "unseen": f"data/nemo.jsonl --model edit --clips 40 --metrics {_SOUND}",
-    "clips": f"corpora/benchmark --model edit --metrics {_SOUND},words",
+    "clips": f"corpora/benchmark --model edit --metrics {_SOUND}",
+    "words": "corpora/benchmark --model edit --clips 24 --levels 1,3,5,7 --metrics words",
     "meetings": f"corpora/meetings --model edit --levels 1,4,7 --metrics {_SOUND}",
     "emotions": f"data/nemo.jsonl --model edit {_EMOTIONS} --clips 40 "
     "--metrics emotion,distill-mos,speaker",
@@ -25,7 +26,7 @@ RUNS = {
     "takes-crema-d": f"data/crema-d.jsonl {_TAKES}",
     "takes-emodb": f"data/emodb.jsonl {_TAKES}",
     "generators": "corpora/benchmark --model edit hifigan-small diffusion-small --clips 20 "
-    f"--levels 1,4,7 --metrics {_SOUND},words",
+    f"--levels 1,4,7 --metrics {_SOUND}",
     "recognizers-crema-d": f"data/crema-d.jsonl {_RECOGNIZERS}",
     "recognizers-nemo": f"data/nemo.jsonl {_RECOGNIZERS}",
 }

@@ -11,6 +11,7 @@ from emoconv.dsp.power import active_frames, frame_power
 _WINDOW = 1024
 _LAG_HOPS = 7  # 0.11 s: longer than a voice holds its harmonics in place, and shorter than a note
 _PARTIALS = slice(13, 192)  # 200 Hz to 3 kHz
+_LOWEST_CRY_HZ, _CRY_HOPS, _CRY_POWER, _CRY_STEADINESS = 350, 40, 300, 0.35
 _HIGHEST_DRONE_HZ = 125  # of the mains, or of an engine
 
 
@@ -64,3 +65,12 @@ def is_held_vowel(sound: np.ndarray) -> bool:
     weak, strong = np.quantile(frame_power(torch.from_numpy(sound)).numpy()[loud], [0.1, 0.9])
     drones = median < _HIGHEST_DRONE_HZ and strong < 5 * weak
     return bool(high / low < 1.12 and overtones > 0.002 and highs > 0.05 and not drones)
+
+
+def is_cry(sound: np.ndarray) -> bool:
+    """A very high voice that bursts out of its background, and holds no note as music would."""
+    f0 = track_f0(sound)
+    if np.count_nonzero(f0 > _LOWEST_CRY_HZ) < max(_CRY_HOPS, np.count_nonzero(f0) / 2):
+        return False
+    weak, strong = np.quantile(frame_power(torch.from_numpy(sound)).numpy(), [0.15, 0.95])
+    return bool(strong > _CRY_POWER * weak and steadiness(sound) < _CRY_STEADINESS)

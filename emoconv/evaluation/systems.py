@@ -12,6 +12,7 @@ from emoconv.audio.reading import read_audio
 from emoconv.converters.loading import load_converter
 from emoconv.corpora.converted import NO_CONVERSION, ConvertedFiles
 from emoconv.corpora.sources import Source
+from emoconv.emotion.scale import clamp_level
 from emoconv.emotion.target import Target
 from emoconv.errors import EmoconvError
 from emoconv.evaluation.cache import source_digest
@@ -88,7 +89,9 @@ class ModelSystem(System):
 
     def _at_level_of(self, take: Path, target: Target) -> Target:
         """The level is the one that the converter's own recognizer gives it, as for `like`."""
-        level = round(self._converter.reference(read_audio(take)).arousal, 2)
+        level = round(
+            clamp_level(self._converter.recognizer.predict(read_audio(take).speech).arousal), 2
+        )
         named = (
             self._options.take_level != "alone"
             and target.emotion in self._converter.controls.emotions

@@ -14,7 +14,7 @@ from scipy import ndimage
 from emoconv.audio.buffer import AudioBuffer
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SILENT_PEAK, SPEECH_RATE, resample
 from emoconv.dsp.power import active_power, true_runs, within_range
-from emoconv.dsp.texture import denoised, is_held_vowel, steadiness
+from emoconv.dsp.texture import denoised, is_cry, is_held_vowel, steadiness
 from emoconv.errors import NoSpeech
 from emoconv.segmentation.voice_activity import speech_probabilities
 
@@ -64,9 +64,8 @@ def find_speech(buffer: AudioBuffer) -> Activity:
     if speech.sum() < _LEAST_FRAMES:
         speech = within_range(torch.from_numpy(power), _SOUND_RANGE_DB).numpy()
         first = int(speech.argmax())
-        if len(power) > 2 * _LEAST_FRAMES and not is_held_vowel(
-            _sound(buffer, first, first + BLOCK_FRAMES)
-        ):
+        sound = _sound(buffer, first, first + BLOCK_FRAMES)
+        if len(power) > 2 * _LEAST_FRAMES and not (is_held_vowel(sound) or is_cry(sound)):
             name = buffer.name or "the samples"
             raise NoSpeech(f"{name}: holds no speech, only other sound such as music or noise")
     return Activity(speech, power)

@@ -100,3 +100,8 @@ def test_a_very_high_voice_moves_the_right_way(converter, hertz):
     analysis = converter.analyse(voice(hertz), RATE)
     calm, excited = (median_f0(analysis.convert(level).samples) for level in (1, 7))
     assert calm < hertz - 5 < excited
+
+
+def test_a_scream_is_speech(converter, corpora):
+    (scream,) = (corpora / "crema-d").rglob("1079_TSI_FEA_XX.*")
+    assert converter.convert(scream, 2).converted_seconds > 1
