@@ -59,7 +59,7 @@ def headline() -> Table:
         for name in ("unseen", "clips")
         for system in result(name)["systems"]
     }
-    return table("Speech and system", rows, "mse distill_mos speaker_cosine wer")
+    return table("Speech and system", rows, "mse distill_mos speaker_cosine")
 
 
 def by_corpus() -> Table:
@@ -69,7 +69,7 @@ def by_corpus() -> Table:
         f"its {_CORPORA.get(each['corpus'].lower(), each['corpus'])}": each for each in of_clips
     }
     rows = dict([*[*rows.items()][:2], *parts.items(), *[*rows.items()][2:]])
-    found = table("Speech", rows, "mse valence_drift distill_mos_lost speaker_cosine wer")
+    found = table("Speech", rows, "mse valence_drift distill_mos_lost speaker_cosine")
     for line, row in zip(found[1:], rows.values(), strict=True):
         if bounds := interval(row.get("intervals", {}).get("mse"), 3):
             line[1] += f" ({bounds})"
@@ -78,7 +78,7 @@ def by_corpus() -> Table:
 
 def by_level(name: str) -> Table:
     rows = {f"{each['level']:g}": each for each in result(name)["systems"][0]["by_target_level"]}
-    scores = "reached distill_mos_lost speaker_cosine length_ratio" + " wer" * (name == "clips")
+    scores = "reached distill_mos_lost speaker_cosine length_ratio"
     return [*map(list, zip(*table("Target", rows, scores), strict=True))]
 
 
@@ -108,9 +108,16 @@ def takes() -> Table:
     )
 
 
+def words() -> Table:
+    converted, unconverted = result("words")["systems"]
+    rows = {f"level {each['level']:g}": each for each in converted["by_target_level"]}
+    rows = {"sources": unconverted, "all levels": converted, **rows}
+    return [*map(list, zip(*table("Speech", rows, "wer"), strict=True))]
+
+
 def generators() -> Table:
     rows = {each["name"]: each for each in result("generators")["systems"]}
-    return table("System", rows, "mse distill_mos speaker_cosine wer")
+    return table("System", rows, "mse distill_mos speaker_cosine")
 
 
 def recognizers() -> Table:
@@ -123,7 +130,8 @@ def recognizers() -> Table:
 
 
 TABLES: dict[str, Callable[[], Table]] = {
-    each.__name__: each for each in (headline, by_corpus, emotions, takes, generators, recognizers)
+    each.__name__: each
+    for each in (headline, by_corpus, emotions, takes, words, generators, recognizers)
 } | {"unseen_by_level": lambda: by_level("unseen"), "clips_by_level": lambda: by_level("clips")}
 
 

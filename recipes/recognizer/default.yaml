@@ -18,8 +18,6 @@ oversampling: 1
 augmentations: [scrambling, drying, speed, distance, reverberation, colour, noise, gain, codec]
 augmented_copies: 1
 ordinary_share: 0.06
-# Unfamiliar voices mostly pass for neutral, and quiet ones for sad.
-handicaps: {neutral: 2, sadness: 3}
 learn_from_dev: true
 train:
   steps: 2000

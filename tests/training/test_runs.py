@@ -8,7 +8,6 @@ import subprocess
 import sys
 from contextlib import closing
 
-import numpy as np
 import pytest
 from safetensors.torch import load_file, save_file
 
@@ -139,14 +138,3 @@ def test_the_slurm_script_asks_for_several_gpus_only_if_it_has_them(tmp_path, gp
         ["bash", RECIPES / "train.slurm", "a.yaml"], env=job, text=True
     )
     assert ("--multi_gpu" in launched) == several and f"--num_processes {gpus}" in launched
-
-
-def test_a_handicap_makes_a_category_rarer_without_training_anew(cli, manifest, tmp_path):
-    command = "train", RECIPES / "recognizer" / "tiny.yaml", f"data.manifest={manifest}"
-    odds = []
-    for handicap in (0, 2):
-        assert cli(*command, f"output={tmp_path}", f"handicaps.sad={handicap}").status == 0
-        heard = emoconv.load_recognizer(tmp_path).predict(voice()).categories
-        odds.append(np.log(heard["sadness"] / heard["anger"]))
-    assert odds[0] - odds[1] == pytest.approx(2, abs=1e-3)
-    cli(*command, f"output={tmp_path}", "handicaps.smug=1").refused("smug")

@@ -22,8 +22,6 @@ class LossSettings(Settings):
 
 
 class RecognizerRecipe(Recipe):
-    free_keys = ("handicaps.",)
-
     model: RecognizerSettings
     loss: LossSettings = LossSettings()
     # Whether the clips' emotions are learned: all, none, or those of this list.
@@ -36,8 +34,6 @@ class RecognizerRecipe(Recipe):
     # The share of each batch that is unlabelled speech, heard from afar and taught as not
     # emotional.
     ordinary_share: float = Field(default=0.0, ge=0, lt=1)
-    # Taken off these categories' logits after training.
-    handicaps: dict[Emotion, float] = Field(default_factory=dict)
     # A recognizer whose ratings are learned beside the labels, and in place of missing ones.
     teacher: str | None = None
     teacher_share: float = Field(default=0.5, ge=0, le=1)
@@ -51,8 +47,6 @@ class RecognizerRecipe(Recipe):
             raise ValueError("without clean_copy, augmented_copies must be 1 or more")
         if self.model.continuous and {"speed", "scrambling"} & set(self.augmentations):
             raise ValueError("speed and scrambling would part continuous ratings from their sound")
-        if self.handicaps and (self.model.head == "joint" or self.model.uncertainty == "bayesian"):
-            raise ValueError("handicaps need a head that is neither joint nor Bayesian")
         uncertainty, loss = self.model.uncertainty, self.loss.deviations
         if uncertainty != "bayesian" and (uncertainty == "none") != (loss == "none"):
             raise ValueError("model.uncertainty and loss.deviations need each other")

@@ -33,8 +33,6 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
     train, dev = ([clip for clip in each if clip.arousal or clip.emotion] for each in (own, dev))
     dev = subsample(dev, _MOST_DEV_CLIPS)
     _check_labels(recipe, train)
-    if unknown := recipe.handicaps.keys() - _categories(recipe, train):
-        raise EmoconvError(f"handicaps: {min(unknown)} is not among the categories")
     if recipe.ordinary_share and not ordinary:
         raise EmoconvError("ordinary_share: needs clips without labels, such as LibriSpeech's")
     inputs = extract_inputs(recipe, run, train, dev, ordinary)
@@ -58,10 +56,6 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
         network, recipe, RecognizerDataset(network, recipe, inputs, train, dev, ordinary, soft)
     )
     outcome = fit(task, recipe.train, run.stage("recognizer"), run.accelerator)
-    for name, handicap in recipe.handicaps.items():
-        for head in network.each_head:
-            bias = head.decision.get_parameter("bias").data
-            bias[len(DIMENSIONS) + config.categories.index(name)] -= handicap
     return Trained(config, network, train + ordinary, {"recognizer": outcome})
 
 
