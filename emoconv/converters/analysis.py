@@ -21,6 +21,7 @@ from emoconv.emotion.target import Target
 from emoconv.recognition.result import Recognition
 from emoconv.segmentation.segment import Segment
 from emoconv.util.progress import progress
+from emoconv.util.threads import numpy_on_one_thread
 
 if TYPE_CHECKING:
     from emoconv.converters.base import Converter
@@ -60,6 +61,7 @@ class Analysis:
         own = self.buffer.view(*segment.samples(self.buffer.sample_rate), segment.channel)
         return self.converter.describe(own.read(), phrase.features)
 
+    @numpy_on_one_thread()
     def convert(self, arousal: Target | float | None = None, **fields: Any) -> Conversion:
         """Convert it to one target. Arguments and errors are those of `Converter.convert`.
 

@@ -25,6 +25,7 @@ from emoconv.segmentation.phrases import find_phrases
 from emoconv.segmentation.selection import select
 from emoconv.segmentation.speech import find_speech
 from emoconv.util.progress import progress
+from emoconv.util.threads import numpy_on_one_thread
 
 PhraseFeatures = TypeVar("PhraseFeatures")
 
@@ -142,6 +143,7 @@ class Converter(ABC, Generic[PhraseFeatures]):
             return PartialAnalysis.of(self, buffer, selection)
         return self.analyse_whole(buffer)
 
+    @numpy_on_one_thread()
     def analyse_whole(self, buffer: AudioBuffer) -> Analysis:
         activity, phrases = find_speech(buffer), []
         for segment in progress(

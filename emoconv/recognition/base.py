@@ -17,6 +17,7 @@ from emoconv.recognition.config import RecognizerConfig
 from emoconv.recognition.result import Moment, Recognition, mean_recognition
 from emoconv.segmentation.phrases import find_phrases
 from emoconv.util.progress import progress
+from emoconv.util.threads import numpy_on_one_thread
 
 _LEAST_SPOKEN_SHARE = 0.45  # of a second in a timeline; a phrase's margin alone is less
 
@@ -30,6 +31,7 @@ class Recognizer(ABC):
     categories: tuple[str, ...] = ()
     dimensions: tuple[str, ...] = DIMENSIONS
 
+    @numpy_on_one_thread()
     def recognize(
         self, source: Any, sample_rate: int | None = None, text: str | None = None
     ) -> Recognition:

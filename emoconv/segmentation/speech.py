@@ -24,6 +24,7 @@ SHORT_PAUSE = 10
 
 _WARM_UP_FRAMES = 100
 _CERTAIN, _SURE, _POSSIBLE = 0.9, 0.5, 0.2  # probabilities
+_BEYOND_DOUBT = 0.98  # a word on one note is as steady as music, but far likelier speech
 _CERTAIN_FRAMES, _NEARBY_FRAMES = 25, 150  # so many within so many settle it
 _LEAST_FRAMES = 12
 _SHORTEST_GAP, _CLOSER_FRAMES = 25, 400
@@ -50,7 +51,8 @@ def find_speech(buffer: AudioBuffer) -> Activity:
     )
     settled = ndimage.maximum_filter1d(certain * _NEARBY_FRAMES > _CERTAIN_FRAMES, _NEARBY_FRAMES)
     for start, end in true_runs(speech):
-        if not settled[start:end].any():
+        beyond_doubt = (probabilities[start:end] > _BEYOND_DOUBT).sum() >= _LEAST_FRAMES
+        if not (beyond_doubt or settled[start:end].any()):
             speech[start:end] = not _is_musical(buffer, start, end)
     speech = _with_tails(speech, power) | _with_tails(speech[::-1], power[::-1])[::-1]
     # With so little found, the whole recording gets the closer look.

@@ -105,3 +105,8 @@ def test_a_very_high_voice_moves_the_right_way(converter, hertz):
 def test_a_scream_is_speech(converter, corpora):
     (scream,) = (corpora / "crema-d").rglob("1079_TSI_FEA_XX.*")
     assert converter.convert(scream, 2).converted_seconds > 1
+
+
+def test_one_word_on_one_note_is_speech(converter, corpora):
+    word = read_audio(corpora / "benchmark" / "1048_IOM_FEA_XX.flac").speech[: 2 * RATE]
+    assert converter.convert(word, 6, sample_rate=RATE).converted_seconds > 0.4
