@@ -7,13 +7,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from emoconv.audio.buffer import AudioBuffer
-from emoconv.audio.reading import as_recording
 from emoconv.audio.recording import Recording
 from emoconv.converters.background import Background
 from emoconv.converters.by_hand import adjusted, retime_pause
 from emoconv.converters.conversion import Conversion
 from emoconv.converters.features import PhraseDescription
-from emoconv.converters.phrase_target import PhraseTarget, Reference
+from emoconv.converters.phrase_target import PhraseTarget
 from emoconv.dsp.loudness import limited, match_loudness
 from emoconv.dsp.splicing import Rendered, Splicer, playable
 from emoconv.emotion.scale import clamp_level
@@ -92,10 +91,7 @@ class Analysis:
 
     def _settled(self, target: Target) -> Target:
         """Checked, with its reference rated, and in a picture's timing."""
-        self.converter.controls.require(target)
-        if target.like is not None and not isinstance(target.like, Reference):
-            liked = as_recording(target.like, self.buffer.sample_rate)
-            target = replace(target, like=self.converter.reference(liked))
+        target = self.converter.settled(target, self.buffer.sample_rate)
         if self.buffer.properties.picture and not target.changes_rate:
             target = replace(target, keep_duration=True)
         return target
@@ -118,6 +114,9 @@ class Analysis:
         return rendered._replace(samples=match_loudness(rendered.samples, source, decibels))
 
     def _mean(self, levels: Sequence[float]) -> float:
-        lengths = [phrase.segment.seconds for phrase in self.phrases]
-        same = len(set(levels)) == 1
-        return levels[0] if same else clamp_level(np.average(levels, weights=lengths))
+        return mean_level(levels, [phrase.segment.seconds for phrase in self.phrases])
+
+
+def mean_level(levels: Sequence[float], seconds: Sequence[float]) -> float:
+    """Exact where they are all the same."""
+    return levels[0] if len(set(levels)) == 1 else clamp_level(np.average(levels, weights=seconds))

@@ -2,10 +2,11 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, Generic, TypeVar
 
 from emoconv.audio.buffer import AudioBuffer
-from emoconv.audio.reading import as_buffer
+from emoconv.audio.reading import as_buffer, as_recording
 from emoconv.audio.recording import Recording
 from emoconv.converters.analysis import Analysis, Phrase
 from emoconv.converters.background import Background
@@ -158,6 +159,13 @@ class Converter(ABC, Generic[PhraseFeatures]):
     def describe(self, phrase: Recording, features: PhraseFeatures) -> PhraseDescription:
         speech = EncoderPass(phrase.speech)
         return PhraseDescription(speech.f0, self.recognizer.embed(speech).numpy())
+
+    def settled(self, target: Target, sample_rate: int) -> Target:
+        """Checked, and with its `like` rated. Samples there are taken to have `sample_rate`."""
+        self.controls.require(target)
+        if target.like is None or isinstance(target.like, Reference):
+            return target
+        return replace(target, like=self.reference(as_recording(target.like, sample_rate)))
 
     def reference(self, recording: Recording) -> Reference:
         """A `like` that has been rated once, for any number of conversions."""

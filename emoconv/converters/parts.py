@@ -4,11 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-import numpy as np
-
 from emoconv.audio.buffer import AudioBuffer
 from emoconv.audio.recording import SHORTEST_SECONDS, check_audible
-from emoconv.converters.analysis import Analysis, Phrase
+from emoconv.converters.analysis import Analysis, Phrase, mean_level
 from emoconv.converters.conversion import Conversion
 from emoconv.dsp.patching import Patch, interleaved, patched
 from emoconv.emotion.target import EMOTION_FIELDS, LEVEL_FIELDS, Target, target_fields
@@ -97,7 +95,7 @@ class PartialAnalysis(Analysis):
         if common.get("like") is not None:  # rated once
             common["like"] = self._settled(Target(like=common["like"])).like
         jobs = [(part, self._target(part.pick, common)) for part in self.parts]
-        levels, converted = [], dict[int | None, float]()
+        levels, converted = [], []
 
         def patch(part: Part, target: Target) -> Patch:
             result, segment = part.analysis.convert(target), part.pick.segment
@@ -105,8 +103,7 @@ class PartialAnalysis(Analysis):
                 _inside(each, segment, result.source).seconds for each in part.analysis.phrases
             ]
             levels.append((result.target_arousal, sum(spoken)))
-            changed = min(sum(spoken), segment.seconds) * bool(result.converted_seconds)
-            converted[segment.channel] = converted.get(segment.channel, 0) + changed
+            converted.append(min(sum(spoken), segment.seconds) * bool(result.converted_seconds))
             return Patch(segment[:2], result.source.origin, result.buffer, result.time_map)
 
         separate = self.parts[0].pick.segment.channel is not None
@@ -121,8 +118,7 @@ class PartialAnalysis(Analysis):
         if separate:
             result = interleaved([each[0] for each in tracks], self.buffer)
         asked, lengths = zip(*levels, strict=True)
-        level = asked[0] if len(set(asked)) == 1 else float(np.average(asked, weights=lengths))
-        seconds = min(sum(converted.values()), self.buffer.seconds)
+        level, seconds = mean_level(asked, lengths), min(sum(converted), self.buffer.seconds)
         return Conversion(result, time_map, self.arousal, level, seconds, self.buffer, self.spoken)
 
     def _target(self, pick: Pick, common: dict[str, Any]) -> Target:

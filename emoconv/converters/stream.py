@@ -1,12 +1,9 @@
 """Live conversion: blocks of any size in, and as many samples out."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from emoconv.audio.reading import as_recording
-from emoconv.converters.phrase_target import Reference
 from emoconv.emotion.target import Target
 from emoconv.errors import EmoconvError
 
@@ -52,13 +49,9 @@ class Stream:
 
         >>> emoconv.load_converter().stream(16000, shift=2).change(emotion="sad")
         """
-        target = Target.of(arousal, fields)
-        self._converter.controls.require(target)
+        target = self._converter.settled(Target.of(arousal, fields), self._hops.sample_rate)
         if target.changes_rate:
             raise EmoconvError("a stream keeps its timing, and takes no rate")
-        if target.like is not None and not isinstance(target.like, Reference):
-            liked = as_recording(target.like, self._hops.sample_rate)
-            target = replace(target, like=self._converter.reference(liked))
         self._target = target
 
     def push(self, block: Any) -> np.ndarray:

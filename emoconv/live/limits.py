@@ -15,9 +15,9 @@ _SLOWEST_BYTES = 16_000  # a second, of an upload, so that a trickle holds no pl
 
 
 class Limits(NamedTuple):
-    megabytes: int = 100
-    minutes: int = 10
-    clients: int = 16
+    megabytes: int
+    minutes: int
+    clients: int
 
     def __str__(self) -> str:
         recording = f"{self.megabytes} MB and {self.minutes} minutes a recording"
