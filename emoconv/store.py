@@ -77,8 +77,8 @@ def bundled_names() -> list[str]:
     return sorted(config.parent.name for config in BUNDLED.glob(f"*/{CONFIG}"))
 
 
-def open_model(name: str | os.PathLike[str]) -> StoredModel:
-    """A bundled name, a folder or a hub id."""
+def open_model(name: str | os.PathLike[str], wanted: str | None = None) -> StoredModel:
+    """A bundled name, a folder or a hub id, of any kind or of the `wanted` one."""
     folder = _locate(name)
     if not (folder / CONFIG).is_file():
         raise EmoconvError(f"{name}: is not a model folder, as it has no {CONFIG}")
@@ -89,6 +89,8 @@ def open_model(name: str | os.PathLike[str]) -> StoredModel:
         kind, settings = config["kind"], config["model"]
         if version == 1:
             kind, settings = migrate_settings(kind, settings)
+        if wanted not in (None, kind):
+            raise EmoconvError(f"{name}: is of the kind {kind}, and not {wanted}")
         return StoredModel(folder, kind, config["description"], settings, version)
     except (json.JSONDecodeError, KeyError, TypeError) as error:
         raise EmoconvError(f"{folder / CONFIG}: is damaged or not an emoconv model's") from error

@@ -17,6 +17,9 @@ def test_bundled_models_are_small_and_have_cards():
         "emotion-small",
         "emotion-whisper",
         "hifigan-small",
+        "speaker-ge2e",
+        "speaker-whitening",
+        "vocoder-small",
     ]
     sizes = [(BUNDLED / name / WEIGHTS).stat().st_size for name in bundled_names()]
     assert max(sizes) <= 15e6 and sum(sizes) <= 50e6

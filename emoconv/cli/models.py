@@ -17,7 +17,7 @@ def run(options: argparse.Namespace) -> int:
     rows = [["name", "role", "size", "description"]]
     for name in bundled_names():
         model = open_model(BUNDLED / name)
-        role = "recognizer" if model.kind == "recognizer" else "converter"
+        role = model.kind if model.kind in ("recognizer", "vocoder", "speaker") else "converter"
         megabytes = (model.folder / WEIGHTS).stat().st_size / 1e6
         rows.append([name, role, f"{megabytes:.1f} MB", model.description])
     print_table(rows)

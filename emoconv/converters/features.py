@@ -1,6 +1,6 @@
 """What converters know of a phrase, and the frozen models that find it out."""
 
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import torch
@@ -16,6 +16,10 @@ class Features:
     units: torch.Tensor  # (frames,) numbers of content units, one each 20 ms
     speaker: torch.Tensor  # (width,) of unit length
     f0: np.ndarray  # (hops,) hertz each 10 ms, 0 where unvoiced; empty for a model that uses none
+    _: KW_ONLY
+    # (frames, width), where they do not follow from the units alone: an hour's are 90 MB.
+    embedded: torch.Tensor | None = None
+    timbre: torch.Tensor | None = None  # (frames, bands) dB by which the model misses this voice
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """What the converters that build speech anew share: its timing, its pieces and its final shape."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import torch
@@ -15,33 +16,67 @@ from emoconv.audio.recording import (
 from emoconv.converters.features import Features
 from emoconv.converters.phrase_target import PhraseTarget
 from emoconv.converters.prosody.duration import whole_frames
-from emoconv.converters.prosody.network import ProsodyNetwork
-from emoconv.dsp.f0 import HOP_SECONDS, HOPS_A_FRAME
+from emoconv.converters.prosody.network import PitchShares, ProsodyNetwork
+from emoconv.converters.unit_based import UnitModel
+from emoconv.dsp.f0 import HOP_SECONDS, HOPS_A_FRAME, bridged_log_f0
 from emoconv.dsp.pitch_marks import place_marks
 from emoconv.dsp.psola import psola
 from emoconv.dsp.splicing import Rendered
 from emoconv.dsp.time_map import TimeMap
+from emoconv.emotion.target import Target
 from emoconv.encoders.units import deduplicate
 
 PIECE_FRAMES = 512
 _MAP_HOPS = 5
 
 
-def source_hops(prosody: ProsodyNetwork, features: Features, target: PhraseTarget) -> np.ndarray:
+def source_hops(network: UnitModel, features: Features, target: PhraseTarget) -> np.ndarray:
     """For each 10 ms of the result, the 10 ms of the source at the same place in the same unit."""
-    durations = new_durations = deduplicate(features.units.cpu())[1]
-    if prosody.durations and not target.whole.keep_duration:
-        middles = (durations.cumsum(0) - durations / 2).numpy() * FRAME_SECONDS
-        predicted = target.blend(
-            lambda level: prosody.log_durations(features, level)[0].numpy(), middles.take
-        )
-        new_durations = whole_frames(prosody.durations.frames(torch.from_numpy(predicted)))
+    durations, new_durations = _durations(network, features, target)
     edges, new_edges = (
         HOPS_A_FRAME * np.cumsum([0, *each.tolist()]) for each in (durations, new_durations)
     )
-    hops = np.interp(np.arange(new_edges[-1]) + 0.5, new_edges, edges).astype(int)
+    hops = np.interp(np.arange(round(new_edges[-1])) + 0.5, new_edges, edges).astype(int)
     # One frame more, for the samples that the recording has after its last whole one.
     return np.pad(hops, (0, HOPS_A_FRAME), mode="edge")
+
+
+def _durations(
+    network: UnitModel, features: Features, target: PhraseTarget
+) -> tuple[torch.Tensor, torch.Tensor]:
+    """The frames of each piece of the source, and of the result."""
+    prosody, durations = network.prosody, deduplicate(features.units.cpu())[1]
+    if not prosody.durations or target.whole.keep_duration:
+        return durations, durations
+    if network.config.timing == "relative":
+        stretch_for = partial(prosody.stretch, features, 1.0, target.source_arousal)
+        edges = target.blend(stretch_for, lambda frames: frames * FRAME_SECONDS).cumsum()
+        edges *= max(round(edges[-1]), 1) / edges[-1]
+        return torch.ones(len(edges)), torch.from_numpy(np.diff(edges, prepend=0))
+    middles = (durations.cumsum(0) - durations / 2).numpy() * FRAME_SECONDS
+    predicted = target.blend(
+        lambda level: prosody.log_durations(features, level)[0].numpy(), middles.take
+    )
+    return durations, whole_frames(prosody.durations.frames(torch.from_numpy(predicted)))
+
+
+def new_pitch(
+    prosody: ProsodyNetwork,
+    shares: PitchShares,
+    features: Features,
+    target: PhraseTarget,
+    hops: np.ndarray,
+) -> tuple[np.ndarray, np.ndarray]:
+    """The result's log hertz and voicing, each (hops,)."""
+    rise_for = partial(prosody.pitch_rise, features, shares, target.source_arousal)
+    rise = target.blend(rise_for, lambda frames: frames * FRAME_SECONDS)
+    log_f0, voiced = bridged_log_f0(features.f0)
+    return log_f0[hops] + rise[hops // HOPS_A_FRAME], voiced[hops]
+
+
+def own_target(level: float) -> PhraseTarget:
+    """That which rebuilds a phrase as it is."""
+    return PhraseTarget(Target(level, keep_duration=True), level, level)
 
 
 def frames_of(hops: np.ndarray) -> np.ndarray:

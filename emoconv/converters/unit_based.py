@@ -2,11 +2,11 @@
 
 from abc import abstractmethod
 from dataclasses import replace
-from typing import Any, TypeVar
+from typing import Any, Literal, TypeVar
 
 import numpy as np
 import torch
-from pydantic import PositiveInt
+from pydantic import NonNegativeInt, PositiveInt
 
 from emoconv.audio.recording import Recording
 from emoconv.converters.base import PhraseFeatures
@@ -15,6 +15,7 @@ from emoconv.converters.prosody.layers import ConditionSizes
 from emoconv.converters.prosody.network import ProsodyNetwork
 from emoconv.converters.stored import ConverterConfig, ConverterNetwork, StoredConverter
 from emoconv.dsp.f0 import track_f0
+from emoconv.emotion.scale import clamp_level
 from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.encoders.speaker import SpeakerEncoder, SpeakerSettings
 from emoconv.encoders.units import UnitEncoder, UnitSettings
@@ -28,6 +29,16 @@ class UnitModelSettings(Settings):
     units: UnitSettings
     speaker: SpeakerSettings
     sizes: ConditionSizes = ConditionSizes()  # of the predictors
+    soft_units: NonNegativeInt = 0  # the width of their bottleneck; 0 is the papers' hard units
+    durations: bool = True
+    # The papers predict each unit's length anew. `relative` stretches the recording's own.
+    timing: Literal["predicted", "relative"] = "predicted"
+    matches_timbre: bool = False  # filters the speech by what a rebuilt source misses of the real
+
+    @property
+    def hears_frames(self) -> bool:
+        """Whether the network takes the unit encoder's frames, and not only their units."""
+        return bool(self.soft_units)
 
 
 class UnitModelConfig(UnitModelSettings, ConverterConfig):
@@ -48,6 +59,10 @@ class UnitModel(ConverterNetwork):
         self.prosody = ProsodyNetwork(
             clusters, config.speaker_width, config.sizes, durations, pitch
         )
+
+    def heard(self, features: Features, frames: torch.Tensor) -> Features:
+        """With the embeddings of the unit encoder's (frames, width), if it `hears_frames`."""
+        raise NotImplementedError
 
 
 Network = TypeVar("Network", bound=UnitModel)
@@ -77,7 +92,12 @@ class UnitConverter(StoredConverter[Network, PhraseFeatures]):
             self.encoders.speaker(speech),
             track_f0(phrase.speech) if self.network.prosody.pitch else np.empty(0),
         )
-        return self.recognizer.predict(speech), self.extended(features, speech)
+        if self.network.config.hears_frames:
+            features = self.network.heard(
+                features, torch.cat([*self.encoders.units.frames(speech)])
+            )
+        prediction = self.recognizer.predict(speech)
+        return prediction, self.extended(features, speech, clamp_level(prediction.arousal))
 
     def describe(self, phrase: Recording, features: Any) -> PhraseDescription:
         return replace(
@@ -87,5 +107,5 @@ class UnitConverter(StoredConverter[Network, PhraseFeatures]):
         )
 
     @abstractmethod
-    def extended(self, features: Features, speech: EncoderPass) -> PhraseFeatures:
-        """With what this converter alone needs."""
+    def extended(self, features: Features, speech: EncoderPass, level: float) -> PhraseFeatures:
+        """With what this converter alone needs of a phrase at that level."""

@@ -1,8 +1,7 @@
 """A clip's sound, whether it is a whole file or a stretch of one."""
 
-from collections.abc import Iterable
 from dataclasses import replace
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -17,7 +16,6 @@ from emoconv.audio.recording import (
 )
 from emoconv.corpora.manifest import Clip
 from emoconv.errors import EmoconvError
-from emoconv.util.files import file_digest, text_digest
 
 _ROUNDING_SECONDS = 0.1  # by which an end may lie past the file's
 
@@ -43,14 +41,3 @@ def read_clip(clip: Clip) -> Recording:
 def _decoded(path: Path, changed: int) -> AudioBuffer:
     """The stretches of a file mostly follow each other, and then share one decoding."""
     return read_buffer(path)
-
-
-def clip_digests(clips: Iterable[Clip]) -> dict[str, str]:
-    """Of each clip's sound, by its `key`."""
-    of_file = cache(file_digest)
-    return {
-        clip.key: text_digest(of_file(clip.audio) + clip.stretch_tag)
-        if clip.segment
-        else of_file(clip.audio)
-        for clip in clips
-    }

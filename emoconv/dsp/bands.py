@@ -29,15 +29,15 @@ def band_shapes(fft_size: int, rate: int, bands: int = BANDS) -> torch.Tensor:
     return torch.from_numpy(np.stack(shapes, axis=1)).float()
 
 
-def band_decibels(speech: torch.Tensor) -> torch.Tensor:
+def band_decibels(speech: torch.Tensor, bands: int = BANDS) -> torch.Tensor:
     """(time,) at 16 kHz -> (time // 320, bands) power in dBFS; frame i is at 20 i ms."""
     size = 2 * FRAME_SAMPLES
     window = torch.hann_window(size)
     spectrum = torch.stft(speech, size, FRAME_SAMPLES, window=window, return_complex=True)
     power = spectrum.abs().square().T[: len(speech) // FRAME_SAMPLES]
     with torch.autocast("cpu", enabled=False):
-        bands = power @ band_shapes(size, SPEECH_RATE) * 2 / (size * window.square().sum())
-    return 10 * (bands + 1e-10).log10()
+        power = power @ band_shapes(size, SPEECH_RATE, bands) * 2 / (size * window.square().sum())
+    return 10 * (power + 1e-10).log10()
 
 
 def at_frames(values: torch.Tensor, positions: torch.Tensor) -> torch.Tensor:

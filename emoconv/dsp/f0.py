@@ -169,3 +169,10 @@ def _best_path(hertz: np.ndarray, strength: np.ndarray, unvoiced: np.ndarray) ->
             f0[hop] = hertz[hop, state]
         state = origins[hop, state]
     return f0
+
+
+def pitch_of(f0: np.ndarray, frames: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The log hertz and voicing of each 10 ms of those frames."""
+    log_f0, voiced = bridged_log_f0(f0)
+    hops = (HOPS_A_FRAME * frames[:, None] + np.arange(HOPS_A_FRAME)).flatten()
+    return log_f0[hops], voiced[hops]

@@ -21,6 +21,12 @@ class Mel(Settings):
     floor: PositiveFloat = 1e-5
 
 
+# SpeechT5's, whose own floor of 1e-10 would make digital silence an outlier to learn.
+SPEECHT5_MEL = Mel(lowest_hz=80, highest_hz=7600)
+USUAL_LOG_MEL, LOG_MEL_SPREAD = -6.0, 2.0  # of levelled speech
+_LOBE_BINS, _VALLEY = 1.2, 0.05  # of a harmonic whose pitch moves a little
+
+
 @cache
 def mel_filters(mel: Mel, device: torch.device) -> torch.Tensor:
     """(bins, bands)."""
@@ -49,3 +55,13 @@ def log_mel(speech: torch.Tensor, mel: Mel) -> torch.Tensor:
     with torch.autocast(speech.device.type, enabled=False):
         magnitudes = spectrum(speech, mel).abs() @ mel_filters(mel, speech.device)
         return magnitudes.clamp(min=mel.floor).log()
+
+
+def harmonic_ripple(log_f0: np.ndarray, voiced: np.ndarray, mel: Mel) -> torch.Tensor:
+    """What harmonics add to a flat spectrum's log mels: from (frames,) twice to (frames, bands)."""
+    spacing = torch.from_numpy(np.exp(log_f0) * mel.fft_size / SPEECH_RATE).float()[:, None]
+    bins, filters = torch.arange(mel.fft_size // 2 + 1), mel_filters(mel, torch.device("cpu"))
+    distance = bins - (bins / spacing).round().clamp(min=1) * spacing
+    comb = (-0.5 * (distance / _LOBE_BINS).square()).exp() + _VALLEY
+    ripple = (comb @ filters / filters.sum(0) / comb.mean(1, keepdim=True)).log()
+    return ripple * torch.from_numpy(voiced).float()[:, None]

@@ -7,8 +7,10 @@ import torch
 
 from emoconv.converters.unit_based import UnitModel
 from emoconv.corpora.manifest import Clip, subsample
+from emoconv.store import open_model
 from emoconv.training.data.extraction import Extracted
 from emoconv.training.engine.run import Run
+from emoconv.training.engine.start import copy_weights
 
 _STATISTICS_CLIPS = 1000
 
@@ -23,14 +25,20 @@ def found_settings(extracted: Extracted, run: Run) -> dict[str, Any]:
     }
 
 
-def initialise(network: UnitModel, extracted: Extracted, run: Run) -> None:
-    """With the codebook, the recognizer and the statistics of the speaker embeddings."""
+def initialise(network: UnitModel, extracted: Extracted, run: Run, init: str | None) -> None:
+    """With the codebook, the recognizer and the statistics of the speaker embeddings, and then
+    with the weights of the model `init`.
+    """
     features, encoders, codebook = extracted
     network.codebook.copy_(codebook)
     if network.recognizer:
         network.recognizer.load_state_dict(encoders.recognizer.network.state_dict())
     prosody = network.prosody
     set_statistics(prosody.speaker_mean, prosody.speaker_deviation, features.speaker, run)
+    if init:
+        stored = open_model(init)
+        stored.fill(start := type(network)(stored.config(type(network.config))))
+        copy_weights(network, start)
 
 
 def set_statistics(

@@ -17,6 +17,7 @@ log = logging.getLogger(__name__)
 Network = TypeVar("Network", bound=torch.nn.Module)
 
 # For other processes. After an interruption, one of them may have all the work that is left.
+# A process that hangs is ended by its own deadline.
 _LONGEST_WAIT = timedelta(days=7)
 
 

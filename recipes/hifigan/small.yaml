@@ -5,7 +5,7 @@ output: runs/hifigan-small
 data:
   manifest: [data/crema-d.jsonl, data/emodb.jsonl, data/librispeech.jsonl]
   # Twelve acted sentences are too few to learn words from.
-  corpus_weights: {emodb: 2, librispeech: 9}
+  corpus_weights: {emodb: 6, librispeech: 9}
   balance: 0.3
 recognizer: arousal-whisper
 model:
@@ -14,17 +14,20 @@ model:
   speaker: {name: openai/whisper-base, layer: 0}
   inputs: {units: 128, speaker: 32, arousal: 32}
   generator: {kind: source-filter, width: 224, layers: 8, bands: 64}
+  soft_units: 32
+  timing: relative
+  matches_timbre: true
   sizes: {units: 48, speaker: 8, arousal: 8, hidden: 64}
 segment_seconds: 1.28
-losses: {brief_mel: 20}
+losses: {brief_mel: 20, recognizer: 0, conversion: 2, change: 10}
 prosody: {duration_weight: 2, least_quickening: 0.03, other_voice_share: 0.7}
 discriminators: {narrowing: 16}
-warm_up: {length: 6.5, batch_size: 16, learning_rate: 0.002}
+warm_up: {length: 12, batch_size: 12, learning_rate: 0.0015}
 dev_segments: 128
 train:
-  steps: 1200
+  steps: 500
   batch_size: 6
   learning_rate: 0.0003
   betas: [0.8, 0.99]
   largest_gradient_norm: 100
-  validate_every: 600
+  validate_every: 250

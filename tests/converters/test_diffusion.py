@@ -16,8 +16,8 @@ from emoconv.converters.diffusion.network import DiffusionConfig, DiffusionNetwo
 from emoconv.converters.diffusion.samplers import SAMPLERS
 from emoconv.converters.diffusion.sampling import sample_mels
 from emoconv.converters.diffusion.targets import straightened, target_at, target_table
-from emoconv.converters.diffusion.vocoders import SPEECHT5_MEL, SpeechT5Vocoder, griffin_lim
-from emoconv.dsp.mel import log_mel
+from emoconv.converters.diffusion.vocoders import SpeechT5Vocoder, griffin_lim
+from emoconv.dsp.mel import SPEECHT5_MEL, log_mel
 from emoconv.training.tasks import load_recipe
 from tests.helpers import RECIPES, voice
 
@@ -155,7 +155,8 @@ def test_guidance_scales_what_the_emotion_changes():
     differences = []
     for guidance in (0, 1, 3):
         network = untrained("model.sampling.steps=1", f"model.sampling.guidance={guidance}").network
-        inputs = torch.arange(8), torch.ones(1024), 30 * network.targets[[0, 6]]
+        prior = network.prior(network.prior.embed(torch.arange(8))[None])
+        inputs = prior, torch.ones(1024), 30 * network.targets[[0, 6]]
         differences.append(sample_mels(network, *inputs, np.random.default_rng(0)).diff(dim=0))
     assert differences[0].abs().max() < 1e-3 < 0.01 < differences[1].abs().max()
     torch.testing.assert_close(differences[2], 3 * differences[1], atol=1e-3, rtol=0)

@@ -11,8 +11,8 @@ from emoconv.converters import resynthesis
 from emoconv.converters.hifigan.aligner import pool_over_runs
 from emoconv.converters.hifigan.converter import HifiganConverter
 from emoconv.converters.hifigan.network import HifiganConfig, HifiganNetwork
-from emoconv.converters.hifigan.source_filter import source_inputs
 from emoconv.converters.hifigan.upsampling import UpsamplingSettings
+from emoconv.converters.source_filter import source_inputs
 from emoconv.training.tasks import load_recipe
 from evaluation.generator_speed import twins
 from tests.helpers import RECIPES, voice

@@ -9,6 +9,7 @@ import torch
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
 import emoconv
+from emoconv.converters.hifigan.network import Synthesizer
 from emoconv.corpora.librispeech import read_librispeech
 from emoconv.corpora.manifest import write_manifest
 from emoconv.corpora.prepare import usable_clips
@@ -116,9 +117,9 @@ def test_each_loss_alone_reaches_the_modules_that_it_should(common, variant):
 
     batch = task.dataset.draw_batch(np.random.default_rng(0), 4)
     discriminators.requires_grad_(False).eval()  # as the loop has them during the task's step
+    task.discriminate = discriminators.generator_losses
     terms = task(batch)
-    with torch.no_grad():
-        judged = task.discriminator_batch(batch)
+    (judged,) = task.take_generated()
     terms |= discriminators.requires_grad_(True)(judged)
     assert terms.keys() == expected.keys()
     for name, term in terms.items():
@@ -128,6 +129,17 @@ def test_each_loss_alone_reaches_the_modules_that_it_should(common, variant):
         assert {key for key, module in modules.items() if has_gradient(module)} == expected[name], (
             name
         )
+
+
+def test_the_generator_runs_once_a_step(cli, common, monkeypatch):
+    passes, forward = [], Synthesizer.forward
+    monkeypatch.setattr(
+        Synthesizer,
+        "forward",
+        lambda self, *each: passes.append(self.training) or forward(self, *each),
+    )
+    assert cli("train", TINY, *common).status == 0
+    assert sum(passes) == 4
 
 
 def test_a_run_killed_while_saving_resumes_to_the_same_weights(cli, common, tmp_path):
@@ -152,7 +164,7 @@ def test_a_nan_loss_leaves_the_saved_states_and_the_model(cli, common, tmp_path,
     monkeypatch.setattr(
         HifiganTask, "forward", lambda *each: {"mel": forward(*each)["mel"] * torch.nan}
     )
-    assert "diverged at step 5" in cli("train", TINY, *common, "train.steps=5").err
+    assert "diverged by step 5" in cli("train", TINY, *common, "train.steps=5").err
     assert [path.read_bytes() for path in kept] == before
 
 
@@ -178,7 +190,7 @@ def test_fitted_to_a_few_clips_it_says_their_words(cli, corpora, tmp_path):
     finished = cli(
         *("train", FOLDER / "small.yaml", f"data.manifest={tmp_path / 'few.jsonl'}"),
         *(f"output={tmp_path / 'run'}", "model.units.clusters=200", "model.generator.layers=3"),
-        *("train.steps=2", "warm_up.length=160", "warm_up.batch_size=4", "train.batch_size=2"),
+        *("train.steps=2", "warm_up.length=120", "warm_up.batch_size=4", "train.batch_size=2"),
     )
     assert finished.status == 0, finished.err
     converter = emoconv.load_converter(tmp_path / "run")

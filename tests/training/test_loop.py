@@ -52,6 +52,41 @@ def test_a_broken_run_resumes_to_the_same_weights(tmp_path, fault, error):
     assert resumed.slope.item() == unbroken.slope.item() == pytest.approx(2, abs=0.3)
 
 
+def test_the_average_is_the_result_and_resumes(tmp_path):
+    settings = SETTINGS.model_copy(update={"average": 0.9})
+    unbroken, resumed = Line(), Line(dev_losses=(2, 1))
+    fit(unbroken, settings, tmp_path / "unbroken", Accelerator())
+    with pytest.raises(KeyboardInterrupt):
+        fit(Line("interrupt"), settings, tmp_path, Accelerator())
+    fit(resumed, settings, tmp_path, Accelerator())
+    last = torch.load(tmp_path / "last.pt")
+    assert unbroken.slope == resumed.slope == last["average"][0] != last["weights"]["slope"]
+
+
+HANGING = """
+import sys, time
+from pathlib import Path
+from emoconv.training.engine.loop import fit
+from emoconv.util.devices import join_processes
+from tests.training.test_loop import SETTINGS, Line
+
+class Hanging(Line):
+    def forward(self, batch):
+        time.sleep(3600 * (accelerator.process_index and self.steps == 3))
+        return super().forward(batch)
+
+accelerator = join_processes()
+settings = SETTINGS.model_copy(update={"patience_minutes": 0.05})
+fit(Hanging(), settings, Path(sys.argv[1]), accelerator)
+"""
+
+
+def test_a_process_that_hangs_ends_the_job(tmp_path):
+    (tmp_path / "hang.py").write_text(HANGING)
+    with pytest.raises(AssertionError, match=r"Timeout \(0:00:03\)"):
+        on_two_processes(tmp_path / "hang.py", tmp_path)
+
+
 def test_the_best_state_is_the_result(tmp_path):
     task = Line(dev_losses=(3, 1, 2, 4))
     outcome = fit(task, SETTINGS, tmp_path, Accelerator())
@@ -62,7 +97,7 @@ def test_the_best_state_is_the_result(tmp_path):
 
 
 def test_nan_scores_are_not_saved(tmp_path):
-    with pytest.raises(EmoconvError, match="diverged at step 20"):
+    with pytest.raises(EmoconvError, match="diverged by step 20"):
         fit(Line(dev_losses=(1, torch.nan)), SETTINGS, tmp_path, Accelerator())
     assert torch.load(tmp_path / "last.pt")["step"] == 10
 

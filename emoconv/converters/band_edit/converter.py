@@ -41,7 +41,7 @@ class BandEditConverter(UnitConverter[BandEditNetwork, BandEditFeatures]):
     def controls(self) -> Controls:
         return self.network.config.controls
 
-    def extended(self, features: Features, speech: EncoderPass) -> BandEditFeatures:
+    def extended(self, features: Features, speech: EncoderPass, level: float) -> BandEditFeatures:
         frames = torch.cat([*self.encoders.units.frames(speech)])
         filters = self.network.filter, self.network.emotion_filter
         content = {each: each.project(frames).half() for each in filters if each}

@@ -1,8 +1,6 @@
 """Sample the recording's units with the target's emotion embedding, and make that audible."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import partial
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
@@ -10,20 +8,31 @@ import torch
 from emoconv.audio.recording import SPEECH_RATE, Recording
 from emoconv.converters.diffusion.difference import render_difference
 from emoconv.converters.diffusion.network import DiffusionConfig, DiffusionNetwork
-from emoconv.converters.diffusion.sampling import sample_mels
+from emoconv.converters.diffusion.sampling import own_prior, prior_of, sample_mels
 from emoconv.converters.diffusion.targets import straightened, target_at
-from emoconv.converters.diffusion.vocoders import SpeechT5Vocoder, griffin_lim
+from emoconv.converters.diffusion.vocoders import (
+    SourceFilterVocoder,
+    vocoder_for,
+)
 from emoconv.converters.features import Features
 from emoconv.converters.phrase_target import PhraseTarget, Reference
 from emoconv.converters.prosody.change import requested_change
-from emoconv.converters.resynthesis import frames_of, hop_map, shaped_like, source_hops
+from emoconv.converters.resynthesis import (
+    frames_of,
+    hop_map,
+    new_pitch,
+    own_target,
+    shaped_like,
+    source_hops,
+)
+from emoconv.converters.source_filter import source_inputs
 from emoconv.converters.unit_based import UnitConverter
 from emoconv.dsp.pitch_marks import PitchMarks, place_marks
 from emoconv.dsp.splicing import Rendered
+from emoconv.dsp.timbre import timbre_gap, with_timbre
 from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.store import StoredModel
 
-_FEWEST_FRAMES = 5  # a window's worth
 _SAME_EMOTION = 0.999  # the cosine of two embeddings
 
 
@@ -36,20 +45,19 @@ class DiffusionConverter(UnitConverter[DiffusionNetwork, DiffusionFeatures]):
     def __init__(self, network: DiffusionNetwork, device: torch.device) -> None:
         super().__init__(network, device)
         self._targets = straightened(network.targets.cpu(), network.config.sampling.straightening)
-        output, mel = network.config.output, network.config.mel
-        self._vocode: Callable[[torch.Tensor], torch.Tensor] = (
-            SpeechT5Vocoder(output.vocoder, mel, device)
-            if output.kind == "speecht5"
-            else partial(griffin_lim, mel=mel)
-        )
+        self._vocode = vocoder_for(network.config.output, network.config.mel, device)
 
     @classmethod
     def from_stored(cls, stored: StoredModel, device: torch.device) -> "DiffusionConverter":
         return cls.filled(DiffusionNetwork(stored.config(DiffusionConfig)), stored, device)
 
-    def extended(self, features: Features, speech: EncoderPass) -> DiffusionFeatures:
-        edits = self.network.config.output.kind == "difference"
-        marks = place_marks(speech.samples, features.f0) if edits else None
+    def extended(self, features: Features, speech: EncoderPass, level: float) -> DiffusionFeatures:
+        config, marks = self.network.config, None
+        if config.output.kind == "difference":
+            marks = place_marks(speech.samples, features.f0)
+        elif config.matches_timbre:
+            rebuilt = self._speak(features, own_target(level))[0]
+            features = replace(features, timbre=timbre_gap(speech.speech[0], rebuilt))
         return DiffusionFeatures(**vars(features), marks=marks)
 
     def reference(self, recording: Recording) -> Reference:
@@ -62,35 +70,41 @@ class DiffusionConverter(UnitConverter[DiffusionNetwork, DiffusionFeatures]):
     ) -> Rendered:
         if features.marks:
             return self._edit(features, features.marks, phrase, target)
-        return self._resynthesise(features, phrase, target)
+        speech, hops = self._speak(features, target)
+        same_length = target.whole.keep_duration or not self.network.config.durations
+        return shaped_like(
+            phrase,
+            with_timbre(speech, features.timbre, frames_of(hops)),
+            None if same_length else hops,
+        )
 
     def _emotion(self, level: float, reference: Reference | None) -> torch.Tensor:
         embedding = reference.embedding if reference else None
         return target_at(self._targets, level) if embedding is None else embedding
 
-    def _resynthesise(
-        self, features: Features, phrase: Recording, target: PhraseTarget
-    ) -> Rendered:
-        network = self.network
-        hops = source_hops(network.prosody, features, target)
-        frames = frames_of(hops)
-        units = features.units[
-            np.pad(frames, (0, max(_FEWEST_FRAMES - len(frames), 0)), mode="edge")
-        ]
+    def _speak(self, features: Features, target: PhraseTarget) -> tuple[torch.Tensor, np.ndarray]:
+        """(time,) at 16 kHz, and its `source_hops`."""
+        network, config = self.network, self.network.config
+        hops, pitch = source_hops(network, features, target), None
+        if config.prior.harmonics:
+            pitch = new_pitch(network.prosody, config.output.shares, features, target, hops)
+        prior = prior_of(network, features, frames_of(hops), pitch)
 
         def mels_for(level: float) -> np.ndarray:
             emotion = self._emotion(level, target.whole.like)[None]
             return (
-                sample_mels(network, units, features.speaker, emotion, target.random())[0]
+                sample_mels(network, prior, features.speaker, emotion, target.random())[0]
                 .cpu()
                 .numpy()
             )
 
-        hop_seconds = network.config.mel.hop / SPEECH_RATE
-        mels = target.blend(mels_for, lambda rows: hop_map(hops).to_source(rows * hop_seconds))
-        speech = self._vocode(torch.from_numpy(mels).to(self.device))
-        same_length = target.whole.keep_duration or not network.config.durations
-        return shaped_like(phrase, speech, None if same_length else hops)
+        hop_seconds = config.mel.hop / SPEECH_RATE
+        blended = target.blend(mels_for, lambda rows: hop_map(hops).to_source(rows * hop_seconds))
+        mels = torch.from_numpy(blended).to(self.device)
+        if not isinstance(self._vocode, SourceFilterVocoder):
+            return self._vocode(mels), hops
+        assert pitch
+        return self._vocode(mels, source_inputs(*pitch, target.random())), hops
 
     def _edit(
         self, features: Features, marks: PitchMarks, phrase: Recording, target: PhraseTarget
@@ -108,11 +122,11 @@ class DiffusionConverter(UnitConverter[DiffusionNetwork, DiffusionFeatures]):
         ):
             return Rendered.unchanged(phrase)
 
+        prior = own_prior(network, features)
+
         def difference_for(level: float) -> np.ndarray:
             emotions = torch.stack([own, self._emotion(level, target.whole.like)])
-            before, after = sample_mels(
-                network, features.units, features.speaker, emotions, target.random()
-            )
+            before, after = sample_mels(network, prior, features.speaker, emotions, target.random())
             return (after - before).cpu().numpy()
 
         difference = target.blend(difference_for, lambda rows: rows * mel.hop / SPEECH_RATE)

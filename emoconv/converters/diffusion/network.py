@@ -1,7 +1,9 @@
 """All that a diffusion model stores."""
 
+from dataclasses import replace
 from typing import Literal, Self
 
+import numpy as np
 import torch
 from pydantic import Field, NonNegativeFloat, PositiveInt, model_validator
 from torch import nn
@@ -11,22 +13,23 @@ from emoconv.converters.diffusion.process import score_of_velocity
 from emoconv.converters.diffusion.samplers import SamplerName
 from emoconv.converters.diffusion.targets import LEVELS
 from emoconv.converters.diffusion.unet import Unet, UnetSettings
-from emoconv.converters.diffusion.vocoders import SPEECHT5_MEL
+from emoconv.converters.features import Features
 from emoconv.converters.prosody.change import Shares
 from emoconv.converters.prosody.layers import narrow_projection
+from emoconv.converters.soft_units import SoftUnits
 from emoconv.converters.unit_based import UnitModel, UnitModelConfig, UnitModelSettings
 from emoconv.dsp.bands import at_frames
-from emoconv.dsp.mel import Mel
+from emoconv.dsp.f0 import F0_HOP
+from emoconv.dsp.mel import LOG_MEL_SPREAD, SPEECHT5_MEL, USUAL_LOG_MEL, Mel, harmonic_ripple
 from emoconv.encoders.convnext import ConvNext
 from emoconv.encoders.pretrained import CheckpointName
 from emoconv.util.settings import Settings
-
-_USUAL_LOG_MEL, _LOG_MEL_SPREAD = -6.0, 2.0  # of levelled speech
 
 
 class PriorSettings(Settings):
     width: PositiveInt = 192
     layers: PositiveInt = 6
+    harmonics: bool = False  # those of the result's pitch, which a small U-Net cannot invent
 
 
 class ConditionWidths(Settings):
@@ -38,22 +41,23 @@ class Sampling(Settings):
     sampler: SamplerName = "fast"
     steps: int = Field(default=10, ge=1, le=1000)
     guidance: NonNegativeFloat = 1.0  # 1 is none; more exaggerates the emotion
+    temperature: float = Field(default=1.0, ge=0, le=2)  # of the noise; less is smoother
     straightening: float = Field(default=0.0, ge=0, le=1)  # of the targets, towards one line
 
 
 class Output(Settings):
     """How a mel spectrogram becomes sound."""
 
-    kind: Literal["speecht5", "griffin-lim", "difference"]
+    kind: Literal["speecht5", "source-filter", "griffin-lim", "difference"]
     vocoder: CheckpointName = "microsoft/speecht5_hifigan"  # for the kind `speecht5`
-    shares: Shares = Shares()  # for the kind `difference`
+    model: str = "vocoder-small"  # for the kind `source-filter`
+    shares: Shares = Shares()  # where the pitch is given: to that, a prior or the recording
 
 
 class DiffusionSettings(UnitModelSettings):
     prior: PriorSettings = PriorSettings()
     conditions: ConditionWidths = ConditionWidths()
     unet: UnetSettings = UnetSettings()
-    durations: bool = True
     pitch: bool = False
     emotion_dropout: float = Field(
         default=0.15, ge=0, lt=1
@@ -65,6 +69,10 @@ class DiffusionSettings(UnitModelSettings):
     def _has_what_it_needs(self) -> Self:
         if self.output.kind == "difference" and not (self.durations and self.pitch):
             raise ValueError("the output `difference` needs both durations and pitch")
+        if self.prior.harmonics and not self.pitch:
+            raise ValueError("prior.harmonics needs pitch")
+        if self.output.kind == "source-filter" and not self.prior.harmonics:
+            raise ValueError("the output `source-filter` needs prior.harmonics")
         if self.sampling.guidance != 1 and not self.emotion_dropout:
             raise ValueError("guidance needs a model that was trained with emotion_dropout")
         return self
@@ -78,21 +86,44 @@ class DiffusionConfig(DiffusionSettings, UnitModelConfig):
 class AverageVoice(nn.Module):
     """Knows neither speaker nor emotion, so its squared error teaches it their average."""
 
-    def __init__(self, clusters: int, mel: Mel, settings: PriorSettings) -> None:
+    def __init__(self, config: DiffusionConfig) -> None:
         super().__init__()
-        self.hop = mel.hop
-        self.units = nn.Embedding(clusters, settings.width)
+        self.mel, settings = config.mel, config.prior
+        self.units = nn.Embedding(config.units.clusters, settings.width)
         self.blocks = ConvNext(settings.width, settings.layers)
-        self.last = nn.Linear(settings.width, mel.bands)
-
-    def forward(self, units: torch.Tensor) -> torch.Tensor:
-        """(batch, frames) -> log mels (batch, mel frames, bands), at the mel's own frame rate."""
-        mel_frames = torch.arange(
-            units.shape[1] * FRAME_SAMPLES // self.hop + 1, dtype=torch.float64
+        self.last = nn.Linear(settings.width, self.mel.bands)
+        self.soft = (
+            SoftUnits(config.unit_width, config.soft_units, settings.width)
+            if config.soft_units
+            else None
         )
-        places = (mel_frames * self.hop / FRAME_SAMPLES).float().to(units.device)
-        hidden = self.blocks(at_frames(self.units(units), places))
-        return _USUAL_LOG_MEL + _LOG_MEL_SPREAD * self.last(hidden).float()
+        self.ripple_depth = (
+            nn.Linear(settings.width, self.mel.bands) if settings.harmonics else None
+        )
+
+    def embed(self, units: torch.Tensor, frames: torch.Tensor | None = None) -> torch.Tensor:
+        """(..., frames), and the unit encoder's frames for soft units -> (..., frames, width)."""
+        return self.units(units) + (self.soft(frames) if self.soft else 0)
+
+    def forward(self, embedded: torch.Tensor, ripple: torch.Tensor | None = None) -> torch.Tensor:
+        """(batch, frames, width), and a batch of `ripple_of` for a prior with harmonics -> log mels
+        (batch, mel frames, bands), at the mel's own frame rate.
+        """
+        hop = self.mel.hop
+        mel_frames = torch.arange(embedded.shape[1] * FRAME_SAMPLES // hop + 1, dtype=torch.float64)
+        places = (mel_frames * hop / FRAME_SAMPLES).float().to(embedded.device)
+        hidden = self.blocks(at_frames(embedded, places))
+        mels = USUAL_LOG_MEL + LOG_MEL_SPREAD * self.last(hidden).float()
+        if self.ripple_depth and ripple is not None:
+            mels = mels + ripple * (1 + self.ripple_depth(hidden).float().tanh())
+        return mels
+
+
+def ripple_of(log_f0: np.ndarray, voiced: np.ndarray, mel: Mel) -> torch.Tensor:
+    """From each 10 ms of whole frames to the harmonics' (mel frames, bands)."""
+    places = np.arange(len(log_f0) * F0_HOP // mel.hop + 1) * mel.hop / F0_HOP
+    log_f0, voiced = (np.interp(places, np.arange(len(each)), each) for each in (log_f0, voiced))
+    return harmonic_ripple(log_f0, voiced, mel)
 
 
 class ScoreModel(nn.Module):
@@ -126,7 +157,7 @@ class ScoreModel(nn.Module):
         condition: torch.Tensor,
     ) -> torch.Tensor:
         """The score of `offsets` (batch, frames, bands) from the `prior` at `time` (batch,)."""
-        velocity = self.unet(offsets, (prior - _USUAL_LOG_MEL) / _LOG_MEL_SPREAD, time, condition)
+        velocity = self.unet(offsets, (prior - USUAL_LOG_MEL) / LOG_MEL_SPREAD, time, condition)
         return score_of_velocity(offsets, time[:, None, None], velocity)
 
 
@@ -136,6 +167,11 @@ class DiffusionNetwork(UnitModel):
 
     def __init__(self, config: DiffusionConfig) -> None:
         super().__init__(config, config.durations, config.pitch)
-        self.prior = AverageVoice(config.units.clusters, config.mel, config.prior)
+        self.prior = AverageVoice(config)
         self.score = ScoreModel(config)
         self.register_buffer("targets", torch.zeros(len(LEVELS), config.emotion_width))
+
+    def heard(self, features: Features, frames: torch.Tensor) -> Features:
+        return replace(
+            features, embedded=self.prior.embed(features.units.to(frames.device), frames)
+        )

@@ -3,25 +3,53 @@
 import numpy as np
 import torch
 
-from emoconv.converters.diffusion.network import DiffusionNetwork
+from emoconv.converters.diffusion.network import DiffusionNetwork, ripple_of
 from emoconv.converters.diffusion.samplers import SAMPLERS
+from emoconv.converters.features import Features
 from emoconv.converters.resynthesis import in_pieces
+from emoconv.dsp.f0 import HOPS_A_FRAME, pitch_of
 
 # The U-Net hears all of a piece, so no context makes the joins exact. Later steps blend them.
 _CONTEXT_FRAMES = 64
 
 
+_FEWEST_FRAMES = 5  # a window's worth
+
+Pitch = tuple[np.ndarray, np.ndarray]  # log hertz and voicing, each 10 ms
+
+
+@torch.no_grad()
+def prior_of(
+    network: DiffusionNetwork, features: Features, frames: np.ndarray, pitch: Pitch | None
+) -> torch.Tensor:
+    """(1, mel frames, bands) for those frames of the source. Harmonics need `pitch`."""
+    embedded, device, ripple = features.embedded, network.prosody.device, None
+    if embedded is None:
+        embedded = network.prior.embed(features.units.to(device))
+    missing = max(_FEWEST_FRAMES - len(frames), 0)
+    if pitch:
+        log_f0, voiced = (np.pad(each, (0, HOPS_A_FRAME * missing), mode="edge") for each in pitch)
+        ripple = ripple_of(log_f0, voiced, network.config.mel)[None].to(device)
+    return network.prior(embedded[None, np.pad(frames, (0, missing), mode="edge")], ripple)
+
+
+def own_prior(network: DiffusionNetwork, features: Features) -> torch.Tensor:
+    """In the source's timing, and with its pitch."""
+    frames = np.arange(len(features.units))
+    pitch = pitch_of(features.f0, frames) if network.config.prior.harmonics else None
+    return prior_of(network, features, frames, pitch)
+
+
 @torch.no_grad()
 def sample_mels(
     network: DiffusionNetwork,
-    units: torch.Tensor,
+    prior: torch.Tensor,
     speaker: torch.Tensor,
     emotions: torch.Tensor,
     random: np.random.Generator,
 ) -> torch.Tensor:
-    """(frames,), (width,) and (count, width) -> (count, mel frames, bands), all of one noise."""
+    """`prior_of`, (width,) and (count, width) -> (count, mel frames, bands), all of one noise."""
     settings, device = network.config.sampling, network.prosody.device
-    prior = network.prior(units[None].to(device))
     speakers = network.prosody.standard_speaker(speaker).expand(len(emotions), -1)
     conditional, unconditional = (
         network.score.condition(
@@ -33,7 +61,7 @@ def sample_mels(
 
     def noise() -> torch.Tensor:
         drawn = torch.from_numpy(random.standard_normal(prior.shape, dtype=np.float32))
-        return drawn.to(device).expand(len(emotions), -1, -1)
+        return settings.temperature * drawn.to(device).expand(len(emotions), -1, -1)
 
     def score(offsets: torch.Tensor, time: torch.Tensor) -> torch.Tensor:
         count = len(conditions)

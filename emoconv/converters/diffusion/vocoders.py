@@ -1,17 +1,20 @@
 """From log mels (frames, bands) to speech (time,) at 16 kHz."""
 
 import math
+from collections.abc import Callable
+from functools import partial
 
 import torch
 
-from emoconv.audio.recording import SPEECH_RATE
+from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
+from emoconv.converters.diffusion.network import Output
 from emoconv.converters.resynthesis import in_pieces
+from emoconv.converters.vocoder import load_vocoder
+from emoconv.dsp.f0 import HOPS_A_FRAME
 from emoconv.dsp.mel import Mel, mel_filters, spectrum
 from emoconv.encoders.pretrained import load_frozen
 from emoconv.errors import EmoconvError
-
-# SpeechT5's, whose own floor of 1e-10 would make digital silence an outlier to learn.
-SPEECHT5_MEL = Mel(lowest_hz=80, highest_hz=7600)
+from emoconv.util.devices import placed
 
 _SPEECHT5_REACH = 32
 _ITERATIONS = 32
@@ -40,6 +43,27 @@ class SpeechT5Vocoder:
         return speech[0]
 
 
+class SourceFilterVocoder:
+    def __init__(self, name: str, mel: Mel, device: torch.device) -> None:
+        self._model = placed(load_vocoder(name), device)
+        if self._model.config.mel != mel:
+            raise EmoconvError(f"{name}: is for another kind of mel spectrogram")
+
+    @torch.no_grad()
+    def __call__(self, mels: torch.Tensor, source: dict[str, torch.Tensor]) -> torch.Tensor:
+        """With the `source_inputs` of the same speech."""
+        model, frames = self._model, len(source["pitch"])
+        each_frame = model.at_hops(
+            mels.clamp(max=_LOUDEST_LOG_MEL), HOPS_A_FRAME * frames
+        ).unflatten(0, (frames, -1))
+
+        def piece(span: slice) -> torch.Tensor:
+            own = {name: each[None, span].to(mels.device) for name, each in source.items()}
+            return model(each_frame[None, span].flatten(1, 2), **own)
+
+        return in_pieces(piece, frames, model.generator.reach, FRAME_SAMPLES)[0]
+
+
 def griffin_lim(mels: torch.Tensor, mel: Mel) -> torch.Tensor:
     """With momentum (Perraudin et al., 2013). It needs no weights, and sounds rough."""
     filters = mel_filters(mel, mels.device)
@@ -58,3 +82,13 @@ def griffin_lim(mels: torch.Tensor, mel: Mel) -> torch.Tensor:
         consistent = spectrum(speech_of(ahead), mel)
         ahead, earlier = consistent + _MOMENTUM * (consistent - earlier), consistent
     return speech_of(ahead)
+
+
+def vocoder_for(
+    output: Output, mel: Mel, device: torch.device
+) -> Callable[[torch.Tensor], torch.Tensor] | SourceFilterVocoder:
+    if output.kind == "speecht5":
+        return SpeechT5Vocoder(output.vocoder, mel, device)
+    if output.kind == "source-filter":
+        return SourceFilterVocoder(output.model, mel, device)
+    return partial(griffin_lim, mel=mel)

@@ -1,16 +1,19 @@
 """All that a HiFi-GAN model stores."""
 
-from typing import Literal, NamedTuple
+from dataclasses import replace
+from typing import Literal, NamedTuple, Self
 
 import torch
-from pydantic import Field, NonNegativeInt, PositiveInt
+from pydantic import Field, NonNegativeInt, PositiveInt, model_validator
 from torch import nn
 
+from emoconv.converters.features import Features
 from emoconv.converters.hifigan.aligner import UnitAligner, pool_over_runs
-from emoconv.converters.hifigan.source_filter import SourceFilterGenerator, SourceFilterSettings
 from emoconv.converters.hifigan.upsampling import UpsamplingGenerator, UpsamplingSettings
 from emoconv.converters.prosody.layers import centred_level, narrow_projection
 from emoconv.converters.prosody.network import PitchShares
+from emoconv.converters.soft_units import SoftUnits
+from emoconv.converters.source_filter import SourceFilterGenerator, SourceFilterSettings
 from emoconv.converters.unit_based import UnitModel, UnitModelConfig, UnitModelSettings
 from emoconv.util.settings import Settings
 
@@ -26,9 +29,18 @@ class InputSizes(Settings):
 class HifiganSettings(UnitModelSettings):
     inputs: InputSizes = InputSizes()
     generator: UpsamplingSettings | SourceFilterSettings = Field(discriminator="kind")
-    durations: bool = True
     aligner: bool = False
     shares: PitchShares = PitchShares()
+
+    @model_validator(mode="after")
+    def _has_one_kind_of_units(self) -> Self:
+        if self.aligner and self.soft_units:
+            raise ValueError("the aligner's units cannot be soft")
+        return self
+
+    @property
+    def hears_frames(self) -> bool:
+        return self.aligner or super().hears_frames
 
     @property
     def uses_pitch(self) -> bool:
@@ -41,7 +53,7 @@ class HifiganConfig(HifiganSettings, UnitModelConfig):
 
 class Content(NamedTuple):
     units: torch.Tensor  # (batch, frames)
-    embedded: torch.Tensor  # (batch, frames, width); the same all through a run of one unit
+    embedded: torch.Tensor  # (batch, frames, width)
     logits: torch.Tensor | None = None  # the aligner's (batch, frames, clusters)
 
 
@@ -68,13 +80,16 @@ class Synthesizer(nn.Module):
             if isinstance(config.generator, SourceFilterSettings)
             else UpsamplingGenerator(width, config.generator)
         )
+        self.soft = (
+            SoftUnits(config.unit_width, config.soft_units, sizes.units)
+            if config.soft_units
+            else None
+        )
 
-    def embed(self, units: torch.Tensor) -> Content:
-        return Content(units, self.units(units))
-
-    def align(self, frames: torch.Tensor) -> Content:
-        """From the unit encoder's (batch, frames, width)."""
-        assert self.aligner
+    def embed(self, units: torch.Tensor, frames: torch.Tensor | None = None) -> Content:
+        """(batch, frames), and the unit encoder's (batch, frames, width) if it hears those."""
+        if not self.aligner:
+            return Content(units, self.units(units) + (self.soft(frames) if self.soft else 0))
         logits = self.aligner(frames)
         units, attended = logits.argmax(-1), logits.softmax(-1) @ self.units.weight
         return Content(units, pool_over_runs(attended.float(), units), logits)
@@ -102,3 +117,9 @@ class HifiganNetwork(UnitModel):
     def __init__(self, config: HifiganConfig) -> None:
         super().__init__(config, config.durations, config.uses_pitch)
         self.synthesizer = Synthesizer(config)
+
+    def heard(self, features: Features, frames: torch.Tensor) -> Features:
+        units, embedded, _ = self.synthesizer.embed(
+            features.units[None].to(frames.device), frames[None]
+        )
+        return replace(features, units=units[0], embedded=embedded[0])

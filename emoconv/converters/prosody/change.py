@@ -3,7 +3,6 @@
 import numpy as np
 import torch
 from pydantic import Field
-from scipy.ndimage import gaussian_filter1d
 
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, Recording
 from emoconv.converters.features import Features
@@ -12,10 +11,6 @@ from emoconv.converters.prosody.network import PitchShares, ProsodyNetwork
 from emoconv.dsp.envelope import filter_inputs
 from emoconv.dsp.pitch_marks import PitchMarks
 from emoconv.dsp.psola import ProsodyChange, with_prosody
-from emoconv.encoders.units import deduplicate
-
-_TIMING_SMOOTHING_FRAMES = 2.0
-_STRETCH_LIMITS = np.log([0.6, 1.7])
 
 
 class Shares(PitchShares):
@@ -25,11 +20,8 @@ class Shares(PitchShares):
 def predict_change(
     network: ProsodyNetwork, shares: Shares, features: Features, source: float, target: float
 ) -> ProsodyChange:
-    slowing = network.log_durations(features, source, target).diff(dim=0)[0]
-    slowing = slowing.repeat_interleave(deduplicate(features.units.cpu())[1]).double()
-    smooth = gaussian_filter1d(shares.timing * slowing.numpy(), _TIMING_SMOOTHING_FRAMES)
     rise = network.pitch_rise(features, shares, source, target)
-    return ProsodyChange(np.exp(rise), np.exp(smooth.clip(*_STRETCH_LIMITS)))
+    return ProsodyChange(np.exp(rise), network.stretch(features, shares.timing, source, target))
 
 
 def requested_change(

@@ -3,6 +3,7 @@
 import numpy as np
 import torch
 from pydantic import Field
+from scipy.ndimage import gaussian_filter1d
 from torch import nn
 
 from emoconv.converters.features import Features
@@ -15,6 +16,8 @@ from emoconv.encoders.units import deduplicate
 from emoconv.util.settings import Settings
 
 _SMOOTHING_FRAMES = 4.0
+_TIMING_SMOOTHING_FRAMES = 2.0
+_STRETCH_LIMITS = np.log([0.6, 1.7])
 _SETTLING_FRAMES = 25
 _FURTHEST_EXCURSION = 0.5  # log hertz; beyond it lie creak and the tracker's errors
 _RISE_LIMITS = np.log([0.55, 1.8])
@@ -59,6 +62,13 @@ class ProsodyNetwork(nn.Module):
         assert self.durations
         distinct, _ = deduplicate(features.units)
         return self.durations(*self._inputs(distinct, features.speaker, levels)).mean.cpu()
+
+    def stretch(self, features: Features, share: float, source: float, target: float) -> np.ndarray:
+        """(frames,) factors on the recording's own timing."""
+        slowing = self.log_durations(features, source, target).diff(dim=0)[0]
+        slowing = slowing.repeat_interleave(deduplicate(features.units.cpu())[1]).double()
+        smooth = gaussian_filter1d(share * slowing.numpy(), _TIMING_SMOOTHING_FRAMES)
+        return np.exp(smooth.clip(*_STRETCH_LIMITS))
 
     @torch.no_grad()
     def pitch_rise(

@@ -5,6 +5,7 @@ changed audio or changed settings never meet stale features.
 """
 
 import json
+import os
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -17,12 +18,14 @@ from safetensors.torch import load_file, save
 from emoconv.corpora.manifest import Clip
 from emoconv.corpora.sound import read_clip
 from emoconv.encoders.encoder_pass import EncoderPass
+from emoconv.training.engine.watchdog import deadline
 from emoconv.util.files import text_digest, write_bytes, write_text
 from emoconv.util.progress import progress
 
 Tensors = dict[str, torch.Tensor]
 Extractor = Callable[[EncoderPass, np.random.Generator], Tensors]
 
+_PATIENCE_MINUTES = 30  # for one clip, which may last many itself
 _VERSION = 2  # raise it when the same settings start to give other features
 
 
@@ -40,6 +43,13 @@ class FeatureCache:
 
     def __contains__(self, clip: Clip) -> bool:
         return self._path(clip).exists()
+
+    def lacking(self, clips: Sequence[Clip]) -> set[str]:
+        """The keys of those that are not here. Listing the folders beats asking for each file."""
+        digests = {clip.key: self._digests[clip.key] for clip in clips}
+        folders = {self.folder / start for start in {each[:2] for each in digests.values()}}
+        present = {name for each in folders if each.is_dir() for name in os.listdir(each)}  # noqa: PTH208
+        return {key for key, digest in digests.items() if f"{digest}.safetensors" not in present}
 
     def create(self) -> None:
         """For its user alone: some features are the corpus's audio, which has a licence."""
@@ -75,11 +85,13 @@ def fill_caches(
     for each in extractors:
         each.create()
     share = clips[accelerator.process_index :: accelerator.num_processes]
-    missing = [clip for clip in share if not all(clip in each for each in extractors)]
+    lacking = set().union(*(each.lacking(share) for each in extractors))
+    missing = [clip for clip in share if clip.key in lacking]
     title = ", ".join(each.name for each in extractors)
     for clip in progress(missing, title, disable=not accelerator.is_main_process):
-        speech = encode(read_clip(clip).speech)
-        with torch.no_grad(), accelerator.autocast():
+        # In full precision, so that a CPU can extract them for any GPU.
+        with torch.no_grad(), deadline(_PATIENCE_MINUTES):
+            speech = encode(read_clip(clip).speech)
             for each, extract in extractors.items():
                 if clip not in each:
                     each.add(clip, speech, extract)

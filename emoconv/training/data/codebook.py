@@ -14,9 +14,10 @@ from emoconv.corpora.manifest import subsample
 from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.encoders.units import UnitEncoder
 from emoconv.errors import EmoconvError, first_line
+from emoconv.store import WEIGHTS, open_model
 from emoconv.training.data.cache import Tensors
 from emoconv.training.engine.run import Run
-from emoconv.util.files import write_bytes
+from emoconv.util.files import text_digest, write_bytes
 from emoconv.util.settings import PINNED
 
 # These two bound the memory of k-means, whatever the size of the corpus.
@@ -52,6 +53,12 @@ def settle_codebook(run: Run, encoder: UnitEncoder, given: Path | None) -> Path:
     path = run.stage("codebook.safetensors")
     if run.has_checkpoint():
         return path
+    if run.recipe.init:
+        if given:
+            raise EmoconvError(
+                "codebook: cannot replace that of init, whose weights know its units"
+            )
+        given = open_model(run.recipe.init).folder / WEIGHTS
     centroids = _checked(given.expanduser(), encoder) if given else _learn(run, encoder)
     if run.accelerator.is_main_process:
         write_codebook(path, centroids)
@@ -79,10 +86,17 @@ def _learn(run: Run, encoder: UnitEncoder) -> torch.Tensor:
     settings, clips = encoder.settings, subsample(run.train, _MOST_CLIPS)
     cache = run.cache("codebook", settings.model_dump(exclude={"clusters"}, context=PINNED))
     cache.fill(clips, some_frames, run.accelerator)
+    # Kept, as k-means on another machine would give other units than those in the cache.
+    of_clips = text_digest("".join(run.digests[clip.key] for clip in clips))
+    if (path := cache.folder / f"{settings.clusters}-{of_clips}.safetensors").exists():
+        return read_codebook(path)
     frames = [cache[clip]["frames"] for clip in clips]
     if sum(map(len, frames)) < settings.clusters:
         raise EmoconvError(f"data.manifest: has too little speech for {settings.clusters} units")
     if not run.accelerator.is_main_process:
         return torch.empty(0)
     kmeans = MiniBatchKMeans(settings.clusters, batch_size=10_000, random_state=0)
-    return torch.from_numpy(kmeans.fit(torch.cat(frames).float().numpy()).cluster_centers_)
+    write_codebook(
+        path, torch.from_numpy(kmeans.fit(torch.cat(frames).float().numpy()).cluster_centers_)
+    )
+    return read_codebook(path)

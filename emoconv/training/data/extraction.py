@@ -9,7 +9,6 @@ import torch
 
 from emoconv.converters.features import Encoders
 from emoconv.converters.unit_based import UnitModelSettings
-from emoconv.dsp.f0 import track_f0
 from emoconv.dsp.power import at_generator_power
 from emoconv.emotion.scale import MIDDLE
 from emoconv.encoders.encoder_pass import EncoderPass
@@ -29,6 +28,11 @@ from emoconv.util.settings import PINNED
 # What is cached on request. `prediction` is the recognizer's for clips that have a label too.
 Extra = Literal["f0", "speech", "frames", "emotion", "prediction"]
 Measure = Callable[[EncoderPass], torch.Tensor]
+
+_OF_THE_SOUND: dict[str, Measure] = {
+    "f0": lambda speech: torch.from_numpy(speech.f0),
+    "speech": lambda speech: at_generator_power(speech.samples).half(),
+}
 
 
 class Extracted(NamedTuple):
@@ -75,8 +79,7 @@ def extract_features(
             lambda speech: units(speech, codebook).short(),
         ),
         "speaker": (model.speaker.model_dump(context=PINNED), speaker),
-        "f0": ({}, lambda speech: torch.from_numpy(track_f0(speech.samples))),
-        "speech": ({}, lambda speech: at_generator_power(speech.samples).half()),
+        **{name: ({}, measure) for name, measure in _OF_THE_SOUND.items()},
         "frames": (of_units, lambda speech: torch.cat([*units.frames(speech)]).half()),
         "emotion": ({"recognizer": recognizer.version}, recognizer.embed),
         "prediction": ({"recognizer": recognizer.version}, predict),
@@ -89,7 +92,17 @@ def extract_features(
             caches[name]: partial(_extract, name, known[name][1]) for name in names
         }
         fill_caches(extractors, own, run.accelerator, encoders.over)
-    return Extracted(CachedFeatures(caches, rated), encoders, codebook)
+    return Extracted(CachedFeatures(caches), encoders, codebook)
+
+
+def extract_sound(run: Run) -> CachedFeatures:
+    """The speech and F0 alone, of the run's train and dev clips."""
+    caches = {name: run.cache(name, {}) for name in _OF_THE_SOUND}
+    extractors: dict[FeatureCache, Extractor] = {
+        caches[name]: partial(_extract, name, measure) for name, measure in _OF_THE_SOUND.items()
+    }
+    fill_caches(extractors, run.train + run.dev, run.accelerator)
+    return CachedFeatures(caches)
 
 
 def _extract(name: str, measure: Measure, speech: EncoderPass, _: np.random.Generator) -> Tensors:

@@ -1,22 +1,21 @@
 """A converter's training features, read from the cache."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 import torch
 
 from emoconv.audio.recording import FRAME_SAMPLES
 from emoconv.converters.features import Features
+from emoconv.converters.unit_based import UnitModel
 from emoconv.corpora.manifest import Clip
 from emoconv.emotion.scale import clamp_level
 from emoconv.training.data.cache import FeatureCache
 
 
 class CachedFeatures:
-    def __init__(self, caches: Mapping[str, FeatureCache], rated: Sequence[Clip]) -> None:
-        """`rated` are the clips that have a prediction."""
+    def __init__(self, caches: Mapping[str, FeatureCache]) -> None:
         self._caches = caches
-        self._levels = {clip.key: float(self.prediction(clip)[0]) for clip in rated}
 
     def _read(self, name: str, clip: Clip) -> torch.Tensor:
         return self._caches[name][clip][name]
@@ -50,12 +49,19 @@ class CachedFeatures:
         f0 = self.f0(clip) if "f0" in self._caches else np.empty(0)
         return Features(self.units(clip), self.speaker(clip), f0)
 
+    @torch.no_grad()
+    def heard_by(self, network: UnitModel, clip: Clip) -> Features:
+        """Its features, as that converter would find them."""
+        if not network.config.hears_frames:
+            return self.whole(clip)
+        return network.heard(self.whole(clip), self.frames(clip).to(network.prosody.device))
+
     def prediction(self, clip: Clip) -> torch.Tensor:
         """The recognizer's arousal and valence, then its probability of each category."""
         return self._read("prediction", clip)
 
     def predicted_level(self, clip: Clip) -> float:
-        return self._levels[clip.key]
+        return float(self.prediction(clip)[0])
 
     def level(self, clip: Clip) -> float:
         """Its label; a clip without one is model-labelled."""

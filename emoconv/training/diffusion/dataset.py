@@ -3,7 +3,9 @@
 import numpy as np
 import torch
 
+from emoconv.converters.diffusion.network import ripple_of
 from emoconv.corpora.manifest import Clip
+from emoconv.dsp.f0 import pitch_of
 from emoconv.dsp.mel import Mel, log_mel
 from emoconv.training.data.features import CachedFeatures
 from emoconv.training.diffusion.recipe import DiffusionRecipe
@@ -20,14 +22,20 @@ class DiffusionDataset(SegmentDataset):
     ) -> None:
         super().__init__(recipe, features, run, recipe.model.pitch)
         self.mel, self.emotion_dropout = mel, recipe.model.emotion_dropout
+        self.has_frames, self.has_ripple = recipe.model.hears_frames, recipe.model.prior.harmonics
 
     def example(self, clip: Clip, kept: np.ndarray, random: np.random.Generator) -> Batch:
         """Its time and noise are drawn here, so that every validation meets the same."""
         mels = log_mel(self.features.speech(clip, kept)[None], self.mel)[0]
-        return {
+        example = {
             "mels": mels,
             "emotion": self.features.emotion(clip),
             "conditional": torch.tensor(random.random() >= self.emotion_dropout),
             "time": torch.tensor(random.uniform(_EARLIEST_TIME, 1)),
             "noise": torch.from_numpy(random.standard_normal(mels.shape, dtype=np.float32)),
         }
+        if self.has_frames:
+            example["frames"] = self.features.frames(clip)[kept]
+        if self.has_ripple:
+            example["ripple"] = ripple_of(*pitch_of(self.features.f0(clip), kept), self.mel)
+        return example

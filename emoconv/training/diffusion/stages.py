@@ -2,11 +2,14 @@
 
 import numpy as np
 import torch
+from safetensors.torch import load_file
 
 from emoconv.converters.diffusion.network import DiffusionConfig, DiffusionNetwork
 from emoconv.converters.diffusion.targets import target_table
-from emoconv.converters.diffusion.vocoders import SPEECHT5_MEL, SpeechT5Vocoder
+from emoconv.converters.diffusion.vocoders import vocoder_for
+from emoconv.dsp.mel import SPEECHT5_MEL
 from emoconv.errors import EmoconvError
+from emoconv.store import WEIGHTS, open_model
 from emoconv.training.data.extraction import Extra, extract_features
 from emoconv.training.data.features import CachedFeatures
 from emoconv.training.diffusion.dataset import DiffusionDataset
@@ -30,23 +33,35 @@ def train_diffusion(recipe: DiffusionRecipe, run: Run) -> Trained:
 def set_up(recipe: DiffusionRecipe, run: Run) -> tuple[DiffusionNetwork, DiffusionTask]:
     """Fill the cache, and make the untrained network with its targets."""
     model = recipe.model
-    if model.output.kind == "speecht5":  # now, rather than after days of training
-        SpeechT5Vocoder(model.output.vocoder, SPEECHT5_MEL, torch.device("cpu"))
-    extras: list[Extra] = ["speech", "emotion", "prediction"]
-    extracted = extract_features(run, recipe, model, [*extras, "f0"] if model.pitch else extras)
+    vocoder_for(model.output, SPEECHT5_MEL, torch.device("cpu"))  # fails now, not after days
+    wanted: dict[Extra, bool] = {"f0": model.pitch, "frames": model.hears_frames}
+    extras: list[Extra] = ["speech", "emotion", "prediction", *filter(wanted.get, wanted)]
+    extracted = extract_features(run, recipe, model, extras)
     features, width = extracted.features, len(extracted.features.emotion(run.train[0]))
     torch.manual_seed(recipe.train.seed)
     network = DiffusionNetwork(
         DiffusionConfig(**dict(model), **found_settings(extracted, run), emotion_width=width)
     )
-    initialise(network, extracted, run)
     set_statistics(
         network.score.emotion_mean, network.score.emotion_deviation, features.emotion, run
     )
-    network.targets.copy_(_targets(recipe, run, features))
+    initialise(network, extracted, run, recipe.init)
+    if recipe.init:
+        _check_recognizer(recipe.init, network)
+    else:
+        network.targets.copy_(_targets(recipe, run, features))
     return network, DiffusionTask(
         network, recipe, DiffusionDataset(recipe, network.config.mel, features, run)
     )
+
+
+def _check_recognizer(init: str, network: DiffusionNetwork) -> None:
+    theirs, ours = load_file(open_model(init).folder / WEIGHTS), network.state_dict()
+    carried = [name for name in {*theirs, *ours} if name.startswith("recognizer.")]
+    if not all(
+        name in theirs and name in ours and theirs[name].equal(ours[name]) for name in carried
+    ):
+        raise EmoconvError(f"recognizer: must be the one whose embeddings {init} has learned")
 
 
 def _targets(recipe: DiffusionRecipe, run: Run, features: CachedFeatures) -> torch.Tensor:

@@ -8,7 +8,7 @@ from torch.nn import functional as F
 
 from emoconv.converters.diffusion import process
 from emoconv.converters.diffusion.network import DiffusionNetwork
-from emoconv.converters.diffusion.sampling import sample_mels
+from emoconv.converters.diffusion.sampling import own_prior, sample_mels
 from emoconv.converters.diffusion.targets import target_at
 from emoconv.converters.diffusion.vocoders import griffin_lim
 from emoconv.emotion.scale import HIGHEST, LOWEST
@@ -29,10 +29,13 @@ class DiffusionTask(Task):
         self.dataset, self.features = dataset, dataset.features
         self.prior, self.score, self.recipe = network.prior, network.score, recipe
         self.mel, self.targets = network.config.mel, network.targets
-        self.sample = partial(sample_mels, network)
+        self.sample, self.own_prior = partial(sample_mels, network), partial(own_prior, network)
+        self.whole = partial(self.features.heard_by, network)
 
     def forward(self, batch: Batch) -> Terms:
-        learned = self.prior(batch["units"])
+        learned = self.prior(
+            self.prior.embed(batch["units"], batch.get("frames")), batch.get("ripple")
+        )
         prior, time, noise = learned.detach(), batch["time"][:, None, None], batch["noise"]
         clean = batch["mels"] - prior
         noisy = process.diffuse(clean, time, noise)
@@ -53,10 +56,12 @@ class DiffusionTask(Task):
         samples, ends = {}, [target_at(self.targets, level) for level in (LOWEST, HIGHEST)]
         for number, clip in enumerate(self.dataset.sample_clips, start=1):
             features, emotions = (
-                self.features.whole(clip),
+                self.whole(clip),
                 torch.stack([self.features.emotion(clip), *ends]),
             )
-            mels = self.sample(features.units, features.speaker, emotions, np.random.default_rng(0))
+            mels = self.sample(
+                self.own_prior(features), features.speaker, emotions, np.random.default_rng(0)
+            )
             samples[f"clip{number}/real"] = self.features.speech(clip)
             for name, each in zip(("rebuilt", "calm", "excited"), mels, strict=True):
                 samples[f"clip{number}/{name}"] = griffin_lim(each, self.mel)

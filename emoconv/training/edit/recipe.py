@@ -1,6 +1,6 @@
 """The keys of an edit recipe."""
 
-from pydantic import Field, NonNegativeFloat, PositiveInt
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
 
 from emoconv.converters.edit.network import EditSettings
 from emoconv.emotion.names import Emotion
@@ -27,6 +27,9 @@ class EditRecipe(Recipe):
     steering: str = DEFAULT_STEERING  # listens to it in training, and labels what has no labels
     emotions: tuple[Emotion, ...] | None = None  # None: all that the training clips have
     losses: EditLosses = EditLosses()
+    style_prior: PositiveFloat = (
+        1.0  # how firmly intonation and rhythm stay those of `init`, or none
+    )
     # The steering recognizer is to hear this many times a step towards an end of the scale, as
     # others hear only a part.
     overshoot: float = Field(default=1.6, ge=1, le=3)

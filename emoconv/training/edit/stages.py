@@ -1,14 +1,17 @@
 """An edit recipe from start to end."""
 
+from collections.abc import Mapping
+
 import numpy as np
 import torch
 
-from emoconv.converters.edit.conditioning import EmotionPoint
+from emoconv.converters.edit.conditioning import STATE_TERMS, EmotionPoint
 from emoconv.converters.edit.network import EditConfig, EditNetwork
 from emoconv.corpora.manifest import subsample
 from emoconv.emotion.scale import MIDDLE
 from emoconv.errors import EmoconvError
 from emoconv.recognition.loading import load_recognizer
+from emoconv.store import open_model
 from emoconv.training.data.extraction import load_steering
 from emoconv.training.edit.dataset import EditDataset
 from emoconv.training.edit.extraction import EditInputs
@@ -17,6 +20,7 @@ from emoconv.training.edit.style import fit_style
 from emoconv.training.edit.task import EditTask
 from emoconv.training.engine.loop import Outcome, fit
 from emoconv.training.engine.run import Run, Trained
+from emoconv.training.engine.start import copy_weights
 from emoconv.training.engine.task import Scores
 
 
@@ -33,10 +37,12 @@ def set_up(recipe: EditRecipe, run: Run) -> tuple[EditNetwork, EditTask, Scores]
     device = run.accelerator.device
     steering, carried = load_steering(recipe.steering, device), load_recognizer(recipe.recognizer)
     inputs = EditInputs(run, steering, run.train + run.dev)
+    start = _starting_network(recipe)
+    known = start.config.emotions if start else {}
     config = EditConfig(
         **dict(recipe.model),
         recognizer=carried.config or str(carried.pretrained),
-        emotions=_emotion_points(recipe, inputs, run),
+        emotions=_emotion_points(recipe, inputs, run, known),
         valence="valence" in steering.dimensions or any(clip.valence for clip in run.train),
         steered_by=steering.pretrained,
     )
@@ -44,17 +50,36 @@ def set_up(recipe: EditRecipe, run: Run) -> tuple[EditNetwork, EditTask, Scores]
     network = EditNetwork(config)
     if network.recognizer:
         network.recognizer.load_state_dict(carried.network.state_dict())
-    scores = fit_style(network.style, inputs, run, config.emotions)
+    if start:
+        copy_weights(network, start, _emotion_axis, [*config.emotions], [*known])
+    scores = fit_style(network.style, inputs, run, config.emotions, recipe.style_prior)
     dataset = EditDataset(network, recipe, inputs, run, steering.categories)
     return network, EditTask(network.envelope, dataset, steering), scores
 
 
-def _emotion_points(recipe: EditRecipe, inputs: EditInputs, run: Run) -> dict[str, EmotionPoint]:
-    """Where the clips of each emotion lie, each corpus by its weight."""
-    present = sorted({clip.emotion for clip in run.train if clip.emotion} - {"other"})
+def _starting_network(recipe: EditRecipe) -> EditNetwork | None:
+    if not recipe.init:
+        return None
+    stored = open_model(recipe.init)
+    stored.fill(network := EditNetwork(stored.config(EditConfig)))
+    return network
+
+
+def _emotion_axis(name: str) -> tuple[int, int] | None:
+    return (0, STATE_TERMS) if name in ("style.slopes", "envelope.changes") else None
+
+
+def _emotion_points(
+    recipe: EditRecipe, inputs: EditInputs, run: Run, known: Mapping[str, EmotionPoint]
+) -> dict[str, EmotionPoint]:
+    """Where the clips of each emotion lie, each corpus by its weight, or else where `known`."""
+    present = sorted({clip.emotion for clip in run.train if clip.emotion} - {"other"} | {*known})
     points = {}
     for name in present if recipe.emotions is None else recipe.emotions:
         clips = subsample([clip for clip in run.train if clip.emotion == name], 2000)
+        if not clips and name in known:
+            points[name] = known[name]
+            continue
         if not clips:
             raise EmoconvError(f"emotions: no training clip is labelled {name}")
         ratings = [(each.arousal, each.valence or MIDDLE) for each in map(inputs.labels, clips)]

@@ -29,8 +29,13 @@ _EMOTION_RIDGE = 3e-3
 _RESTING_LEVEL = 4.0
 
 
-def fit_style(style: Style, inputs: EditInputs, run: Run, emotions: Collection[str]) -> Scores:
-    """The level and the valence first; an emotion's own term is what they leave unexplained."""
+def fit_style(
+    style: Style, inputs: EditInputs, run: Run, emotions: Collection[str], prior: float
+) -> Scores:
+    """The level and the valence first; an emotion's own term is what they leave unexplained.
+
+    `prior` multiplies the ridge, which pulls towards the slopes that `style` comes with.
+    """
     labelled = [clip for clip in run.train if clip.arousal or clip.emotion] or run.train
     groups, resting = defaultdict(list), []
     repeats = Counter((clip.voice, clip.text) for clip in labelled if clip.text)
@@ -57,15 +62,17 @@ def fit_style(style: Style, inputs: EditInputs, run: Run, emotions: Collection[s
     states, values = np.split(
         centred * np.sqrt(weights / weights.sum()), [STATE_TERMS + len(emotions)], axis=1
     )
-    slopes, left = [], values
+    before = style.slopes.numpy()
+    slopes, left = [], values - states @ before
     for terms, ridge in zip(
         np.split(states, [STATE_TERMS], axis=1),
         (_RIDGE, [_EMOTION_RIDGE] * len(emotions)),
         strict=True,
     ):
-        slopes.append(np.linalg.solve(terms.T @ terms + np.diag(ridge), terms.T @ left))
+        slopes.append(np.linalg.solve(terms.T @ terms + prior * np.diag(ridge), terms.T @ left))
         left = left - terms @ slopes[-1]
-    style.slopes.copy_(torch.from_numpy(np.concatenate(slopes)).float())
-    style.highest_register.fill_(np.quantile(resting, 0.97) if resting else np.log(HIGHEST_HZ))
+    style.slopes.copy_(torch.from_numpy(before + np.concatenate(slopes)).float())
+    highest = np.quantile(resting, 0.97) if resting else np.log(HIGHEST_HZ)
+    style.highest_register.clamp_(min=highest)
     explained = 1 - np.square(left).sum(0) / (np.square(values).sum(0) + 1e-9)
     return {f"{name}_explained": float(share) for name, share in zip(STYLE, explained, strict=True)}

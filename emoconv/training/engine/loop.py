@@ -16,13 +16,18 @@ from torch.utils.tensorboard import SummaryWriter
 
 from emoconv.audio.recording import SPEECH_RATE
 from emoconv.errors import EmoconvError
+from emoconv.training.engine.average import Average
 from emoconv.training.engine.checkpoints import BEST, LAST, read_checkpoint, write_checkpoint
 from emoconv.training.engine.optimizer import Optimizer
 from emoconv.training.engine.recipe import TrainSettings
-from emoconv.training.engine.task import Adversary, Batch, Dataset, Scores, Task
+from emoconv.training.engine.task import Adversary, Batch, Dataset, Scores, Task, Terms
+from emoconv.training.engine.watchdog import deadline
 from emoconv.util.progress import progress
 
 log = logging.getLogger(__name__)
+
+_LOOK_EVERY = 50  # steps between waits for the device, to read the losses and check the weights
+_VALIDATION_PATIENCE = 6  # times that of a step
 
 
 @dataclass(frozen=True)
@@ -78,6 +83,7 @@ class _Trainer:
         self.discriminator = (
             Optimizer(adversary.network, settings, accelerator) if adversary else None
         )
+        self.average = Average(task, settings.average) if settings.average else None
         self.step = 0
         self.best_loss = math.inf
 
@@ -86,6 +92,8 @@ class _Trainer:
             return
         checkpoint = read_checkpoint(self.folder / LAST)
         self.optimizer.restore(checkpoint)
+        if self.average:
+            self.average.restore(checkpoint.get("average"))
         if self.discriminator:
             self.discriminator.restore(checkpoint["adversary"])
         if self.accelerator.scaler and checkpoint["scaler"]:
@@ -95,28 +103,39 @@ class _Trainer:
             log.info(f"{self.folder.name}: resuming after step {self.step}")
 
     def train(self) -> None:
-        main, steps = self.accelerator.is_main_process, self.settings.steps
+        main, settings = self.accelerator.is_main_process, self.settings
+        steps, batches = range(self.step + 1, settings.steps + 1), self._batches()
         bar = progress(
-            self._batches(), self.folder.name, initial=self.step, total=steps, disable=not main
+            steps, self.folder.name, initial=self.step, total=settings.steps, disable=not main
         )
+        unread: dict[int, Terms] = {}
         with self._open_board() if main else nullcontext() as board:
-            for batches in bar:
-                self.step += 1
-                terms = self._step(send_to_device(batches, self.accelerator.device))
-                bar.set_postfix(loss=terms["loss"], refresh=False)
-                if board:
-                    self._record(board, "train", terms)
-                if self.step % self.settings.validate_every == 0 or self.step == steps:
-                    if board:
-                        self._save(self._validate(board))
-                    self.accelerator.wait_for_everyone()
+            for step in bar:
+                self.step = step
+                validates = step % settings.validate_every == 0 or step == settings.steps
+                with deadline(settings.patience_minutes):
+                    unread[step] = self._step(
+                        send_to_device(next(batches), self.accelerator.device)
+                    )
+                    if validates or step % _LOOK_EVERY == 0:
+                        bar.set_postfix(loss=float(unread[step]["loss"]), refresh=False)
+                        self._look(unread, board)
+                if validates:
+                    with deadline(_VALIDATION_PATIENCE * settings.patience_minutes):
+                        if board:
+                            self._save(board)
+                        self.accelerator.wait_for_everyone()
+
+    def _look(self, unread: dict[int, Terms], board: SummaryWriter | None) -> None:
+        if not all(each.is_finite() for each in (self.optimizer, self.discriminator) if each):
+            raise self._diverged()
+        if board:
+            for step, terms in unread.items():
+                _record(board, "train", terms, step)
+        unread.clear()
 
     def _open_board(self) -> SummaryWriter:
         return SummaryWriter(str(self.folder / "tensorboard"), purge_step=self.step + 1)
-
-    def _record(self, board: SummaryWriter, group: str, scores: Scores) -> None:
-        for name, value in scores.items():
-            board.add_scalar(f"{group}/{name}", value, self.step)
 
     def _batches(self) -> Iterator[list[Batch]]:
         batches = _Batches(self.task.dataset, self.settings, self.accelerator.process_index)
@@ -125,27 +144,24 @@ class _Trainer:
             data.DataLoader(batches, None, sampler=steps, num_workers=self.settings.workers)
         )
 
-    def _step(self, batches: list[Batch]) -> Scores:
+    def _step(self, batches: list[Batch]) -> Terms:
         seeds = np.random.SeedSequence(
             [self.settings.seed, self.accelerator.process_index, self.step]
         )
         torch.manual_seed(int(seeds.generate_state(1)[0]))
-        terms = {}
+        if self.adversary:
+            self.adversary.network.requires_grad_(False).eval()
+        terms = self.optimizer.step(batches, self.step)
         if self.adversary and self.discriminator:
-            self.task.train()
-            with torch.no_grad(), self.accelerator.autocast():
-                judged = [self.adversary.discriminator_batch(batch) for batch in batches]
-            self.discriminator.network.requires_grad_(True)
-            terms = self.discriminator.step(judged, self.step)
-            self.discriminator.network.requires_grad_(False).eval()
-        terms |= self.optimizer.step(batches, self.step)
-        if not all(each.is_finite() for each in (self.optimizer, self.discriminator) if each):
-            raise self._diverged()
+            self.adversary.network.requires_grad_(True)
+            terms = self.discriminator.step(self.adversary.take_batches(), self.step) | terms
+        if self.average:
+            self.average.update(self.step)
         return terms
 
     def _diverged(self) -> EmoconvError:
         return EmoconvError(
-            f"{self.folder}: training diverged at step {self.step}; the checkpoints are "
+            f"{self.folder}: training diverged by step {self.step}; the checkpoints are "
             "from before that. Try a lower train.learning_rate"
         )
 
@@ -158,7 +174,7 @@ class _Trainer:
             )
         if not all(map(math.isfinite, scores.values())):
             raise self._diverged()
-        self._record(board, "dev", scores)
+        _record(board, "dev", scores, self.step)
         for name, speech in samples.items():
             board.add_audio(name, speech.float().clamp(-1, 1), self.step, SPEECH_RATE)
         if scores:
@@ -166,16 +182,24 @@ class _Trainer:
             log.info(f"{self.folder.name}: step {self.step}, dev {summary}")
         return scores
 
-    def _save(self, scores: Scores) -> None:
-        checkpoint = {"step": self.step, "scores": scores, "weights": self.task.state_dict()}
-        loss = scores.get("loss", math.inf)
-        if loss <= self.best_loss or not (self.folder / BEST).exists():
-            self.best_loss = min(self.best_loss, loss)
-            write_checkpoint(self.folder / BEST, checkpoint)
+    def _save(self, board: SummaryWriter) -> None:
+        with self.average.in_place_of_the_weights() if self.average else nullcontext():
+            scores = self._validate(board)
+            checkpoint = {"step": self.step, "scores": scores, "weights": self.task.state_dict()}
+            loss = scores.get("loss", math.inf)
+            if loss <= self.best_loss or not (self.folder / BEST).exists():
+                self.best_loss = min(self.best_loss, loss)
+                write_checkpoint(self.folder / BEST, checkpoint)
         scaler = self.accelerator.scaler
         resumable = self.optimizer.checkpoint() | {
             "adversary": self.discriminator.checkpoint() if self.discriminator else None,
             "scaler": scaler.state_dict() if scaler else None,
+            "average": self.average.weights if self.average else None,
             "best_loss": self.best_loss,
         }
         write_checkpoint(self.folder / LAST, checkpoint | resumable)
+
+
+def _record(board: SummaryWriter, group: str, values: Scores | Terms, step: int) -> None:
+    for name, value in values.items():
+        board.add_scalar(f"{group}/{name}", float(value), step)

@@ -10,7 +10,7 @@ from accelerate import Accelerator
 from torch import nn
 
 from emoconv.training.engine.recipe import TrainSettings
-from emoconv.training.engine.task import Batch, Scores
+from emoconv.training.engine.task import Batch, Terms
 from emoconv.util.devices import placed
 
 _WARM_UP_SHARE = 0.05
@@ -36,8 +36,10 @@ class Optimizer:
             placed(network, accelerator.device), optimizer
         )
 
-    def step(self, batches: Sequence[Batch], step: int) -> Scores:
-        """One update from the mean gradient of the batches. Gives the mean terms and `loss`."""
+    def step(self, batches: Sequence[Batch], step: int) -> Terms:
+        """One update from the mean gradient of the batches. Gives the mean terms and `loss`, on
+        the device: reading them would wait for it.
+        """
         self._wrapped.train()
         totals: dict[str, torch.Tensor] = {}
         for batch in batches:
@@ -54,7 +56,7 @@ class Optimizer:
             group["lr"] = learning_rate(step, self.settings)
         self._optimizer.step()
         self._optimizer.zero_grad()
-        return {name: value.item() / len(batches) for name, value in totals.items()}
+        return {name: value / len(batches) for name, value in totals.items()}
 
     def is_finite(self) -> bool:
         """Weights, not the loss: they are equal on all processes, which thus all stop together."""

@@ -56,10 +56,13 @@ class TrainSettings(Settings):
     decay: Decay | None = None  # in place of the warm-up and the cosine
     betas: tuple[_Beta, _Beta] = (0.9, 0.999)
     weight_decay: NonNegativeFloat = 0.01
+    # The decay of a running average of the weights, which is validated and kept in their place.
+    average: float | None = Field(default=None, gt=0, lt=1)
     largest_gradient_norm: PositiveFloat | None = 1.0
     validate_every: PositiveInt = 200  # the last checkpoint is saved as often
     precision: Literal["fp32", "bf16", "fp16"] = "fp32"
     workers: NonNegativeInt = 0  # processes that prepare batches
+    patience_minutes: PositiveFloat = 10.0  # for one step, on several processes
     seed: NonNegativeInt = 0
 
 
@@ -69,6 +72,7 @@ class Recipe(Settings):
     task: str
     description: str = ""
     output: Path
+    init: str | None = None  # a model to start from, whose design is then this one's
     device: str | None = None  # None: a GPU if one works
     data: DataSettings
     train: TrainSettings
@@ -83,7 +87,10 @@ AnyRecipe = TypeVar("AnyRecipe", bound=Recipe)
 
 
 def read_recipe(path: Path, overrides: Sequence[str] = ()) -> dict[str, Any]:
-    fields = _with_bases(path)
+    return overridden(_with_bases(path), overrides)
+
+
+def overridden(fields: dict[str, Any], overrides: Sequence[str]) -> dict[str, Any]:
     for override in overrides:
         key, equals, value = override.partition("=")
         if not equals or not key:
@@ -109,13 +116,13 @@ def _with_bases(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
         raise EmoconvError(f"{path}: is not a recipe, which is a YAML mapping")
     if (base := fields.pop("base", None)) is None:
         return fields
-    return _merged(_with_bases(path.parent / str(base), (*heirs, path.resolve())), fields)
+    return merged(_with_bases(path.parent / str(base), (*heirs, path.resolve())), fields)
 
 
-def _merged(base: Any, changes: Any) -> Any:
+def merged(base: Any, changes: Any) -> Any:
     if not isinstance(base, dict) or not isinstance(changes, dict):
         return changes
-    return base | {key: _merged(base.get(key), value) for key, value in changes.items()}
+    return base | {key: merged(base.get(key), value) for key, value in changes.items()}
 
 
 def _parse_yaml(text: str, source: str) -> Any:

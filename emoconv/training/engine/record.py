@@ -15,7 +15,16 @@ _CLIPS, _AUDIO = "the clips of data.manifest", "the audio of data.manifest"
 _COMMANDS, _STEPS_DONE = "the commands", "the steps done"
 # What does not shape the weights. The manifests may move: their clips are compared instead.
 _FREE_KEYS = (
-    *("output", "description", "device", "data.manifest", "data.cache", "train.workers"),
+    *(
+        "output",
+        "description",
+        "device",
+        "data.manifest",
+        "data.cache",
+        "train.workers",
+        "train.patience_minutes",
+    ),
+    *("model.timing", "model.matches_timbre", "model.shares."),
     *("model.sampling.", "model.output.", "model.strengths.", _COMMANDS, _STEPS_DONE),
 )
 

@@ -12,10 +12,10 @@ from accelerate import Accelerator
 from filelock import FileLock, Timeout
 
 from emoconv.corpora.manifest import Clip, read_as_written, read_manifests
-from emoconv.corpora.sound import clip_digests
 from emoconv.errors import EmoconvError, first_line
 from emoconv.store import save_model
 from emoconv.training.data.cache import FeatureCache
+from emoconv.training.data.digests import clip_digests
 from emoconv.training.engine.loop import Outcome
 from emoconv.training.engine.recipe import Recipe
 from emoconv.training.engine.record import RunRecord
@@ -50,7 +50,7 @@ class Run:
             log.warning(
                 "data.manifest has no dev clips: nothing is validated, the last checkpoint is kept"
             )
-        self.digests = clip_digests(self.train + self.dev)
+        self.digests = clip_digests(self.train + self.dev, recipe.data.cache)
         self.accelerator.wait_for_everyone()  # all have looked at the folder before it changes
         if self.accelerator.is_main_process:
             self._claim_output(command)
@@ -64,8 +64,7 @@ class Run:
         return any(self.output.glob("training/*/last.pt"))
 
     def cache(self, name: str, settings: Mapping[str, Any]) -> FeatureCache:
-        """`settings` holds all that the features depend on, but the audio and the precision."""
-        settings = {**settings, "precision": self.recipe.train.precision}
+        """`settings` holds all that the features depend on, but the audio."""
         return FeatureCache(self.recipe.data.cache, name, settings, self.digests)
 
     def _read_clips(self) -> tuple[list[Clip], list[Clip]]:

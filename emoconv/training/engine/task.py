@@ -63,7 +63,7 @@ class Task(nn.Module, ABC):
 
 
 class Adversary(NamedTuple):
-    """Takes a step of its own before each of the task's, and is frozen during those."""
+    """Takes a step of its own after each of the task's, and is frozen during those."""
 
     network: nn.Module  # from a batch to its terms
-    discriminator_batch: Callable[[Batch], Batch]  # from the task's batch to the adversary's
+    take_batches: Callable[[], list[Batch]]  # its own, of what the task generated in that step

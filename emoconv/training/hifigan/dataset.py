@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from emoconv.converters.hifigan.source_filter import source_inputs
+from emoconv.converters.source_filter import source_inputs
 from emoconv.corpora.manifest import Clip
-from emoconv.dsp.f0 import HOPS_A_FRAME, bridged_log_f0
+from emoconv.dsp.f0 import pitch_of
 from emoconv.training.data.features import CachedFeatures
 from emoconv.training.engine.run import Run
 from emoconv.training.engine.task import Batch
@@ -15,14 +15,12 @@ from emoconv.training.prosody.dataset import SegmentDataset
 class HifiganDataset(SegmentDataset):
     def __init__(self, recipe: HifiganRecipe, features: CachedFeatures, run: Run) -> None:
         super().__init__(recipe, features, run, recipe.model.uses_pitch)
-        self.has_frames = recipe.model.aligner
+        self.has_frames = recipe.model.hears_frames
 
     def example(self, clip: Clip, kept: np.ndarray, random: np.random.Generator) -> Batch:
         example = {"speech": self.features.speech(clip, kept)}
         if self.has_frames:
             example["frames"] = self.features.frames(clip)[kept]
         if self.has_f0:
-            log_f0, voiced = bridged_log_f0(self.features.f0(clip))
-            hops = (HOPS_A_FRAME * kept[:, None] + np.arange(HOPS_A_FRAME)).flatten()
-            example |= source_inputs(log_f0[hops], voiced[hops], random)
+            example |= source_inputs(*pitch_of(self.features.f0(clip), kept), random)
         return example

@@ -7,12 +7,19 @@ from emoconv.training.prosody.recipe import SegmentRecipe
 from emoconv.util.settings import Settings
 
 
-class LossWeights(Settings):
+class GanLosses(Settings):
     adversarial: NonNegativeFloat = 1.0
     features: NonNegativeFloat = 2.0
     mel: NonNegativeFloat = 45.0
     brief_mel: NonNegativeFloat = 0.0  # of 16 ms windows, which resolve consonants
+
+
+class LossWeights(GanLosses):
     recognizer: NonNegativeFloat = 1.0
+    # Each segment is also made at a random level, which the recognizer is to hear in it. Soft
+    # units need this: they tell the generator the true level, and it would ignore the one asked.
+    conversion: NonNegativeFloat = 0.0
+    change: NonNegativeFloat = 0.0  # how far and how unsteadily that moves the spectrum
     aligner: NonNegativeFloat = 1.0
 
 

@@ -5,29 +5,27 @@ from functools import partial
 import torch
 from torch.nn import functional as F
 
-from emoconv.converters.hifigan.network import Content, HifiganNetwork
-from emoconv.converters.hifigan.synthesis import HifiganFeatures, synthesise
+from emoconv.converters.hifigan.network import HifiganNetwork
+from emoconv.converters.hifigan.synthesis import synthesise
 from emoconv.converters.phrase_target import PhraseTarget
-from emoconv.corpora.manifest import Clip
 from emoconv.dsp.mel import Mel, log_mel
-from emoconv.emotion.scale import HIGHEST, LOWEST
+from emoconv.emotion.scale import HIGHEST, LOWEST, MIDDLE, SPAN
 from emoconv.emotion.target import Target
 from emoconv.recognition.base import Recognizer
 from emoconv.training.engine.losses import concordance, from_all_processes
-from emoconv.training.engine.task import Batch, Scores, Task, Terms
+from emoconv.training.engine.task import Batch, Terms
 from emoconv.training.hifigan.dataset import HifiganDataset
-from emoconv.training.hifigan.discriminators import Discriminators
+from emoconv.training.hifigan.gan import GanTask
 from emoconv.training.hifigan.recipe import HifiganRecipe
 from emoconv.training.prosody.task import ProsodyTask
 
-_MELS = {"mel": Mel(), "brief_mel": Mel(fft_size=256, hop=64, bands=32)}
+_ENVELOPE = Mel(fft_size=512, bands=32, floor=1e-4)
+_FLUTTER = 3.0
+_OVERSHOOT = 1.3  # another recognizer hears only a part of what this one does
 
 
-class HifiganTask(Task):
-    """Without discriminators this is the warm-up, which leaves the recognizer out too.
-
-    Its scores have no `loss`, so the last checkpoint is kept: less mel error is not better sound.
-    """
+class HifiganTask(GanTask):
+    """Its warm-up leaves the recognizer out."""
 
     dataset: HifiganDataset
 
@@ -37,63 +35,48 @@ class HifiganTask(Task):
         recipe: HifiganRecipe,
         dataset: HifiganDataset,
         recognizer: Recognizer,
-        discriminators: Discriminators | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(recipe.losses)
         self.prosody = ProsodyTask(network.prosody, dataset)
         self.dataset, self.features, self.recognizer = dataset, dataset.features, recognizer
         self.synthesizer, self.recipe = network.synthesizer, recipe
-        # Bound, not submodules: this task's optimizer must not see their weights.
-        self.discriminate = discriminators.generator_losses if discriminators else None
         self.synthesise = partial(synthesise, network)
-
-    def _rebuild(self, batch: Batch) -> tuple[torch.Tensor, Content]:
-        synthesizer = self.synthesizer
-        content = (
-            synthesizer.align(batch["frames"])
-            if synthesizer.aligner
-            else synthesizer.embed(batch["units"])
-        )
-        speaker = self.prosody.network.standard_speaker(batch["speaker"])
-        source = {name: batch[name] for name in ("pitch", "source") if name in batch}
-        return synthesizer(content.embedded, speaker, batch["level"], **source), content
-
-    def discriminator_batch(self, batch: Batch) -> Batch:
-        """What the discriminators learn from."""
-        return {"real": batch["speech"], "generated": self._rebuild(batch)[0]}
+        self.whole = partial(self.features.heard_by, network)
 
     def forward(self, batch: Batch) -> Terms:
-        (speech, content), real, weights = self._rebuild(batch), batch["speech"], self.recipe.losses
-        terms = {
-            name: F.l1_loss(log_mel(speech, mel), log_mel(real, mel))
-            for name, mel in _MELS.items()
-            if getattr(weights, name)
-        }
+        content, weights = (
+            self.synthesizer.embed(batch["units"], batch.get("frames")),
+            self.recipe.losses,
+        )
+        speak = partial(
+            self.synthesizer,
+            content.embedded,
+            self.prosody.network.standard_speaker(batch["speaker"]),
+            **{name: batch[name] for name in ("pitch", "source") if name in batch},
+        )
+        speech = speak(batch["level"])
+        terms = self.sound_terms(speech, batch["speech"])
         if content.logits is not None:
             terms["aligner"] = F.cross_entropy(content.logits.mT, batch["units"])
-        if self.discriminate and self.training:
-            terms["adversarial"], terms["features"] = self.discriminate(real, speech)
-        if self.discriminate and weights.recognizer:
+        if weights.recognizer and not self.warming_up:
             prediction, labels = self.recognizer.outputs(speech)[0][..., 0], batch["level"][:, None]
             if self.training:  # validation runs on one process
                 prediction, labels = from_all_processes(prediction), from_all_processes(labels)
             terms["recognizer"] = 1 - concordance(prediction, labels).mean()
-        weighted = {name: getattr(weights, name) * term for name, term in terms.items()}
-        return weighted | self.prosody(batch | {"units": content.units})
+        if weights.conversion and not self.warming_up:
+            asked = LOWEST + (batch["any_level"] - LOWEST) * SPAN / (SPAN - 1)
+            terms |= self._conversion_terms(speak(asked), speech.detach(), asked)
+        return self.weighted(terms) | self.prosody(batch | {"units": content.units})
 
-    def validate(self, batch_size: int) -> Scores:
-        return self.mean_terms(batch_size)
-
-    @torch.no_grad()
-    def whole(self, clip: Clip) -> HifiganFeatures:
-        """Its features, as the converter would find them."""
-        features = self.features.whole(clip)
-        if not self.synthesizer.aligner:
-            return HifiganFeatures(**vars(features))
-        content = self.synthesizer.align(
-            self.features.frames(clip)[None].to(self.prosody.network.device)
-        )
-        return HifiganFeatures(content.units[0], features.speaker, features.f0, content.embedded[0])
+    def _conversion_terms(
+        self, converted: torch.Tensor, rebuilt: torch.Tensor, asked: torch.Tensor
+    ) -> Terms:
+        heard = self.recognizer.outputs(converted)[0][..., 0]
+        change = log_mel(converted, _ENVELOPE) - log_mel(rebuilt, _ENVELOPE)
+        return {
+            "conversion": (heard - MIDDLE - _OVERSHOOT * (asked[:, None] - MIDDLE)).square().mean(),
+            "change": change.square().mean() + _FLUTTER * change.diff(dim=1).square().mean(),
+        }
 
     def audio_samples(self) -> dict[str, torch.Tensor]:
         samples = {}

@@ -48,6 +48,7 @@ class RecognizerRecipe(Recipe):
         if self.model.continuous and {"speed", "scrambling"} & set(self.augmentations):
             raise ValueError("speed and scrambling would part continuous ratings from their sound")
         uncertainty, loss = self.model.uncertainty, self.loss.deviations
-        if uncertainty != "bayesian" and (uncertainty == "none") != (loss == "none"):
+        learned = uncertainty == "bayesian" or (self.init and uncertainty == "predicted")
+        if not learned and (uncertainty == "none") != (loss == "none"):
             raise ValueError("model.uncertainty and loss.deviations need each other")
         return self

@@ -1,6 +1,8 @@
 """From a recognizer's recipe to its trained network."""
 
+import logging
 from collections.abc import Sequence
+from functools import partial
 
 import torch
 
@@ -9,9 +11,12 @@ from emoconv.emotion.scale import DIMENSIONS
 from emoconv.encoders.pretrained import load_config
 from emoconv.errors import EmoconvError
 from emoconv.recognition.config import RecognizerConfig
+from emoconv.recognition.heads import Head
 from emoconv.recognition.network import RecognizerNetwork, whole_mask
+from emoconv.store import DEFAULT_STEERING, open_model
 from emoconv.training.engine.loop import fit
 from emoconv.training.engine.run import Run, Trained
+from emoconv.training.engine.start import copy_weights
 from emoconv.training.recognition.dataset import RecognizerDataset
 from emoconv.training.recognition.extraction import extract_inputs
 from emoconv.training.recognition.recipe import RecognizerRecipe
@@ -19,12 +24,25 @@ from emoconv.training.recognition.task import RecognizerTask
 from emoconv.training.recognition.teacher import taught
 from emoconv.util.devices import placed
 
+log = logging.getLogger(__name__)
+
+# In each kind of decision, by the name of its layer: plain, Bayesian and joint.
+_CATEGORY_AXES = {"weight": (0, 3), "bias": (0, 3), "third": (1, 3), "categories": (0, 0)}
 _MOST_DEV_CLIPS = 2000
 _STATISTICS_CLIPS = 500
 _STATISTICS_FRAMES = 500  # of each
 
 
 def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
+    task = set_up(recipe, run)
+    outcome = fit(task, task.recipe.train, run.stage("recognizer"), run.accelerator)
+    return Trained(task.network.config, task.network, task.dataset.train, {"recognizer": outcome})
+
+
+def set_up(recipe: RecognizerRecipe, run: Run) -> RecognizerTask:
+    """Fill the cache, and make the network as it is before the first step."""
+    start = _starting_network(recipe)
+    recipe = _with_source_of_arousal(recipe, run, start)
     own, dev = run.train + run.dev * recipe.learn_from_dev, [] if recipe.learn_from_dev else run.dev
     ordinary = [
         clip for clip in own if recipe.ordinary_share and not (clip.arousal or clip.emotion)
@@ -43,7 +61,7 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
     config = RecognizerConfig(
         **dict(recipe.model),
         encoder_width=_width(recipe, sample[0]),
-        categories=_categories(recipe, train),
+        categories=_categories(recipe, train, start.config.categories if start else ()),
         dimensions=tuple(
             name
             for name, weight in zip(DIMENSIONS, recipe.loss.weights, strict=True)
@@ -52,11 +70,43 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
     )
     network = placed(RecognizerNetwork(config), run.accelerator.device)
     _measure_frames(network, sample)
-    task = RecognizerTask(
+    if start:
+        axis = partial(_category_axis, network)
+        copy_weights(network, start, axis, config.categories, start.config.categories)
+    return RecognizerTask(
         network, recipe, RecognizerDataset(network, recipe, inputs, train, dev, ordinary, soft)
     )
-    outcome = fit(task, recipe.train, run.stage("recognizer"), run.accelerator)
-    return Trained(config, network, train + ordinary, {"recognizer": outcome})
+
+
+def _starting_network(recipe: RecognizerRecipe) -> RecognizerNetwork | None:
+    if not recipe.init:
+        return None
+    stored = open_model(recipe.init)
+    stored.fill(network := RecognizerNetwork(stored.config(RecognizerConfig)))
+    return network
+
+
+def _category_axis(network: RecognizerNetwork, name: str) -> tuple[int, int] | None:
+    for prefix, module in network.named_modules():
+        if isinstance(module, Head) and name.startswith(decision := f"{prefix}.output.3."):
+            layer = name.removeprefix(decision).partition(".")[0]
+            return _CATEGORY_AXES.get(layer)
+    return None
+
+
+def _with_source_of_arousal(
+    recipe: RecognizerRecipe, run: Run, start: RecognizerNetwork | None
+) -> RecognizerRecipe:
+    """Every recognizer gives arousal. A corpus of categories alone gets model-labelled ratings."""
+    if recipe.teacher or any(clip.arousal for clip in run.train):
+        return recipe
+    if not any(clip.emotion for clip in run.train):
+        raise EmoconvError(
+            "data.manifest: a recognizer needs training clips with emotions or arousal"
+        )
+    teacher = recipe.init if start and not start.config.text else DEFAULT_STEERING
+    log.info(f"no clip has a level of arousal, so the ratings are model-labelled by {teacher}")
+    return recipe.model_copy(update={"teacher": teacher, "teacher_share": 0.0})
 
 
 def _check_labels(recipe: RecognizerRecipe, train: Sequence[Clip]) -> None:
@@ -98,8 +148,11 @@ def _measure_frames(network: RecognizerNetwork, sample: Sequence[torch.Tensor]) 
     network.deviation.copy_(frames.std(axes, keepdim=True) + 1e-3)
 
 
-def _categories(recipe: RecognizerRecipe, train: Sequence[Clip]) -> tuple[str, ...]:
-    present = {clip.emotion for clip in train if clip.emotion}
+def _categories(
+    recipe: RecognizerRecipe, train: Sequence[Clip], known: Sequence[str]
+) -> tuple[str, ...]:
+    """Those that are `known` from another model need no clips."""
+    present = {clip.emotion for clip in train if clip.emotion} | {*known}
     if isinstance(recipe.categories, bool):
         return tuple(sorted(present)) if recipe.categories else ()
     if lacking := set(recipe.categories) - present:

@@ -6,11 +6,11 @@ from typing import NamedTuple
 import torch
 
 from emoconv.corpora.manifest import Clip
-from emoconv.corpora.sound import clip_digests
 from emoconv.emotion.scale import DIMENSIONS, clamp_level
 from emoconv.errors import EmoconvError
 from emoconv.recognition.features import Representation
 from emoconv.recognition.loading import load_recognizer
+from emoconv.training.data.digests import clip_digests
 from emoconv.training.engine.run import Run
 from emoconv.training.recognition.extraction import feature_cache
 from emoconv.training.recognition.recipe import RecognizerRecipe
@@ -32,7 +32,9 @@ def taught(recipe: RecognizerRecipe, run: Run, clips: Sequence[Clip]) -> Taught:
             f"teacher: {recipe.teacher} is not one of this project's recognizers without text"
         )
     clips = [piece for clip in clips for piece in _pieces(clip)]
-    run.digests |= clip_digests(clip for clip in clips if clip.key not in run.digests)
+    run.digests |= clip_digests(
+        [clip for clip in clips if clip.key not in run.digests], recipe.data.cache
+    )
     # Through the features that the teacher was itself trained on, which the cache may still have.
     features = Representation(teacher.config, run.accelerator.device)
     cache, extract = feature_cache(run, features, 0, (), pauses=False)

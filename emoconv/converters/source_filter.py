@@ -69,12 +69,24 @@ class SourceFilterGenerator(nn.Module):
         self.reach = self.blocks.reach + 2 * _FFT_SIZE // FRAME_SAMPLES
 
     def forward(
-        self, inputs: torch.Tensor, pitch: torch.Tensor, source: torch.Tensor
+        self,
+        inputs: torch.Tensor,
+        pitch: torch.Tensor,
+        source: torch.Tensor,
+        envelope: torch.Tensor | None = None,
     ) -> torch.Tensor:
-        """(batch, frames, width), and batches of `source_inputs` -> (batch, frames * 320)."""
+        """(batch, frames, width), and batches of `source_inputs` -> (batch, frames * 320).
+
+        Given an `envelope` (batch, hops, bands) in nepers, it only has to correct that.
+        """
         hidden = self.blocks(self.first(inputs) + self.pitch(pitch))
         gains = self.last(hidden).float().reshape(len(inputs), -1, 2, self.log_responses.shape[1])
-        gains = _RESTING_GAIN + _GAIN_SCALE * torch.cat([gains, gains[:, -1:]], dim=1)
+        gains = (
+            _RESTING_GAIN + _GAIN_SCALE * gains
+            if envelope is None
+            else envelope[:, :, None] + gains
+        )
+        gains = torch.cat([gains, gains[:, -1:]], dim=1)
         with torch.autocast(inputs.device.type, enabled=False):
             return self._filter(source.transpose(1, 2).flatten(2), *gains.unbind(2))
 

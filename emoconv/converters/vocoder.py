@@ -1,0 +1,59 @@
+"""A mel vocoder that learns on a CPU: the source-filter generator, told the spectrum and the F0."""
+
+import torch
+from torch import nn
+
+from emoconv.audio.recording import SPEECH_RATE
+from emoconv.converters.source_filter import SourceFilterGenerator, SourceFilterSettings
+from emoconv.dsp.bands import at_frames, band_shapes
+from emoconv.dsp.f0 import F0_HOP, HOPS_A_FRAME
+from emoconv.dsp.mel import LOG_MEL_SPREAD, SPEECHT5_MEL, USUAL_LOG_MEL, Mel, mel_filters
+from emoconv.store import open_model
+from emoconv.util.settings import Settings
+
+KIND = "vocoder"
+
+
+class VocoderConfig(Settings):
+    mel: Mel = SPEECHT5_MEL
+    generator: SourceFilterSettings
+
+
+class Vocoder(nn.Module):
+    to_bands: torch.Tensor
+
+    def __init__(self, config: VocoderConfig) -> None:
+        super().__init__()
+        self.config, mel = config, config.mel
+        self.generator = SourceFilterGenerator(HOPS_A_FRAME * mel.bands, config.generator)
+        shapes = band_shapes(mel.fft_size, SPEECH_RATE, config.generator.bands)
+        # Wider than the harmonics' spacing: those come from the source, not from the filter.
+        weights = mel_filters(mel, torch.device("cpu")).T @ shapes @ _blur(shapes.shape[1])
+        self.register_buffer("to_bands", weights / weights.sum(0), persistent=False)
+
+    def at_hops(self, mels: torch.Tensor, hops: int) -> torch.Tensor:
+        """Log mels (..., mel frames, bands) -> (..., hops, bands), one each 10 ms."""
+        return at_frames(
+            mels, torch.arange(hops, dtype=torch.float64) * F0_HOP / self.config.mel.hop
+        )
+
+    def forward(
+        self, mels: torch.Tensor, pitch: torch.Tensor, source: torch.Tensor
+    ) -> torch.Tensor:
+        """Log mels `at_hops`, and batches of `source_inputs` -> (batch, frames * 320)."""
+        inputs = ((mels - USUAL_LOG_MEL) / LOG_MEL_SPREAD).reshape(*pitch.shape[:2], -1)
+        with torch.autocast(mels.device.type, enabled=False):
+            envelope = (mels.exp() @ self.to_bands).log()
+        return self.generator(inputs, pitch, source, envelope)
+
+
+def _blur(bands: int) -> torch.Tensor:
+    places = torch.arange(float(bands))
+    deviations = (3.0 - places / 10).clamp(min=0.7)
+    return (-0.5 * ((places[:, None] - places) / deviations).square()).exp()
+
+
+def load_vocoder(name: str) -> Vocoder:
+    stored = open_model(name, KIND)
+    stored.fill(vocoder := Vocoder(stored.config(VocoderConfig)))
+    return vocoder

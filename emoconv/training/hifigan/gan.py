@@ -1,0 +1,91 @@
+"""How a generator of speech learns: by its spectrum at first, then against discriminators too."""
+
+import math
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import torch
+from torch import nn
+from torch.nn import functional as F
+from torch.nn.utils import parametrize
+from torch.nn.utils.parametrizations import weight_norm
+
+from emoconv.dsp.mel import Mel, log_mel
+from emoconv.training.engine.checkpoints import LAST
+from emoconv.training.engine.loop import Outcome, fit
+from emoconv.training.engine.run import Run
+from emoconv.training.engine.task import Adversary, Batch, Scores, Task, Terms
+from emoconv.training.hifigan.discriminators import Discriminators
+from emoconv.training.hifigan.recipe import GanLosses, WarmUp
+
+_MELS = {"mel": Mel(), "brief_mel": Mel(fft_size=256, hop=64, bands=32)}
+
+
+class GanTask(Task):
+    """Its scores have no `loss`, so the last checkpoint is kept: less mel error is not better
+    sound.
+    """
+
+    def __init__(self, weights: GanLosses) -> None:
+        super().__init__()
+        self.weights, self.warming_up = weights, False
+        # A bound method, not a submodule: this task's optimizer must not see their weights.
+        self.discriminate: Callable[..., tuple[torch.Tensor, torch.Tensor]] | None = None
+        self._generated: list[Batch] = []
+
+    def sound_terms(self, speech: torch.Tensor, real: torch.Tensor) -> Terms:
+        """Both are (batch, time)."""
+        terms = {
+            name: F.l1_loss(log_mel(speech, mel), log_mel(real, mel))
+            for name, mel in _MELS.items()
+            if getattr(self.weights, name)
+        }
+        if self.discriminate and self.training:
+            terms["adversarial"], terms["features"] = self.discriminate(real, speech)
+            self._generated.append({"real": real, "generated": speech.detach()})
+        return terms
+
+    def weighted(self, terms: Terms) -> Terms:
+        return {name: getattr(self.weights, name) * term for name, term in terms.items()}
+
+    def take_generated(self) -> list[Batch]:
+        """For the discriminators, which spares the generator a second pass."""
+        batches, self._generated = self._generated, []
+        return batches
+
+    def validate(self, batch_size: int) -> Scores:
+        return self.mean_terms(batch_size)
+
+
+def fit_gan(
+    task: GanTask,
+    generator: nn.Module,
+    discriminators: Discriminators,
+    warm_up: WarmUp | None,
+    run: Run,
+) -> Outcome:
+    folder, settings, adversary = run.stage("adversarial"), run.recipe.train, None
+    with _weight_normalised(generator):
+        if warm_up and not (folder / LAST).exists():
+            changes = warm_up.model_dump(exclude={"length"})
+            changes["steps"] = math.ceil(warm_up.length * settings.steps)
+            task.warming_up = True
+            fit(task, settings.model_copy(update=changes), run.stage("warm-up"), run.accelerator)
+            task.warming_up = False
+        if task.weights.adversarial or task.weights.features:
+            task.discriminate = discriminators.generator_losses
+            adversary = Adversary(discriminators, task.take_generated)
+        return fit(task, settings, folder, run.accelerator, adversary)
+
+
+@contextmanager
+def _weight_normalised(generator: nn.Module) -> Iterator[None]:
+    """HiFi-GAN's convolutions train so; the stored model has their plain weights."""
+    layers = [
+        each for each in generator.modules() if isinstance(each, nn.Conv2d | nn.ConvTranspose2d)
+    ]
+    for layer in layers:
+        weight_norm(layer)
+    yield
+    for layer in layers:
+        parametrize.remove_parametrizations(layer, "weight")
