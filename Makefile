@@ -21,8 +21,8 @@ lint: .venv/installed-for-tests
 	$(INSTALL) --editable .
 	touch $@
 
-# The last three are wanted for their weights; their dependencies need a compiler or torchaudio.
+# The last three are wanted for weights or as oracles; their dependencies need a compiler or torchaudio.
 .venv/installed-for-tests: .venv/installed
-	$(INSTALL) --editable '.[train,evaluate,egemaps,dev]'
+	$(INSTALL) --editable '.[all,egemaps,dev]'
 	$(INSTALL) --no-deps resemblyzer distillmos xls_r_sqa
 	touch $@

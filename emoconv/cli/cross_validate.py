@@ -1,14 +1,17 @@
-"""Train and score a recognizer's recipe on folds of speakers."""
+"""Train and score a recognizer, or a model of conversations, on folds of speakers."""
 
 import argparse
 import json
 import statistics
+from collections import defaultdict
 from pathlib import Path
 
 from emoconv.cli.shared import needing_extra, print_table
 from emoconv.errors import EmoconvError
 from emoconv.util.files import write_text
 from emoconv.util.spreadsheet import csv_text
+
+_TASKS = ("recognizer", "group-affect", "interlocutor")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -19,30 +22,34 @@ def add_options(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     with needing_extra("train,evaluate"):
+        import numpy as np
+
         from emoconv.corpora.manifest import read_manifests, write_manifest
-        from emoconv.evaluation.harness import evaluate
-        from emoconv.evaluation.options import Options
-        from emoconv.evaluation.report.tables import measured_scores, number
+        from emoconv.evaluation.report.numbers import interval, number
+        from emoconv.evaluation.statistics import estimate, ratio
+        from emoconv.training.conversation.folds import score_fold
         from emoconv.training.data.folds import split_into_folds
         from emoconv.training.tasks import load_recipe, train
 
     recipe = load_recipe(options.recipe, options.overrides)
-    if recipe.task != "recognizer":
-        raise EmoconvError(f"{options.recipe}: is not a recognizer's recipe")
+    if recipe.task not in _TASKS:
+        raise EmoconvError(f"{options.recipe}: is not a recognizer's recipe, or a conversation's")
     clips = read_manifests(path.expanduser() for path in recipe.data.manifest)
     folder, rows = recipe.output.expanduser() / f"{options.folds}-folds", []
+    pooled: dict[str, list[tuple[bool, str]]] = defaultdict(list)
     for fold, own in enumerate(split_into_folds(clips, options.folds), start=1):
         manifest, model = folder / f"{fold}.jsonl", folder / str(fold)
         write_manifest(manifest, own)
         keys = f"data.manifest={json.dumps([str(manifest)])}", f"output={model}"
-        train(options.recipe, [*options.overrides, *keys])
-        if summary := evaluate(
-            Options(manifest, model / "report", [str(model.absolute())], device=recipe.device)
-        ):
-            scores = measured_scores(summary)
-            rows.append(
-                {"fold": fold} | {each.name: summary["systems"][0][each.name] for each in scores}
-            )
+        trained, scores = train(options.recipe, [*options.overrides, *keys]), {}
+        if recipe.task == "recognizer":
+            scores = _recognizer_scores(manifest, model, recipe.device)
+        elif trained.accelerator.is_main_process:
+            test = [clip for clip in own if clip.split == "test"]
+            scores, hits = score_fold(trained, test)
+            for name, each in hits.items():
+                pooled[name] += zip(each, [clip.voice for clip in test], strict=True)
+        rows += [{"fold": fold} | scores] * bool(scores)
     if not rows:  # on a process other than the main one
         return 0
     names = list({name: None for row in rows for name in row})
@@ -55,4 +62,20 @@ def run(options: argparse.Namespace) -> int:
             [name, number(statistics.fmean(values), 3), number(deviation, 3), str(len(values))]
         )
     print_table(table)
+    for name, talks in pooled.items():
+        terms = np.array([(hit, 1) for hit, _ in talks], float)
+        value, bounds = estimate(terms, [voice for _, voice in talks], ratio)
+        print(f"{name} over all talks: {number(value, 3)} (95%: {interval(bounds, 3)})")
     return 0
+
+
+def _recognizer_scores(manifest: Path, model: Path, device: str | None) -> dict[str, float]:
+    """Empty on a process other than the main one."""
+    from emoconv.evaluation.harness import evaluate
+    from emoconv.evaluation.options import Options
+    from emoconv.evaluation.report.tables import measured_scores
+
+    summary = evaluate(Options(manifest, model / "report", [str(model.absolute())], device=device))
+    if not summary:
+        return {}
+    return {each.name: summary["systems"][0][each.name] for each in measured_scores(summary)}

@@ -14,17 +14,19 @@ def add_options(parser: argparse.ArgumentParser) -> None:
         metavar="CORPUS",
         help=(
             "msp-podcast, msp-conversation, recola, crema-d, emodb, librispeech, esd, "
-            "iemocap, ravdess, nemo or csv"
+            "iemocap, ravdess, nemo, convers, groups or csv"
         ),
     )
-    parser.add_argument("root", type=Path, metavar="ROOT", help="its folder; for csv, the table")
+    parser.add_argument(
+        "root", type=Path, metavar="ROOT", help="its folder; for csv and groups, the table"
+    )
     parser.add_argument("-o", "--output", type=Path, required=True, metavar="MANIFEST.jsonl")
     parser.add_argument(
         "--scale",
         nargs=2,
         type=float,
         metavar=("LOW", "HIGH"),
-        help="what a csv's ratings run from and to (default: 1 7)",
+        help="what a table's ratings run from and to (default: 1 7)",
     )
     parser.add_argument(
         "--test-set",
@@ -38,7 +40,7 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--consensus",
         choices=("mean", "ewe"),
-        help="of ratings over time: their mean (default), or the evaluator-weighted one",
+        help="of traces and groups: the raters' mean (default), or the evaluator-weighted one",
     )
     parser.add_argument("--overwrite", action="store_true", help="replace an existing manifest")
 

@@ -71,6 +71,9 @@ class Clip(Settings):
     valence_ratings: tuple[Rating, ...] | None = None
     dominance_ratings: tuple[Rating, ...] | None = None
     traces: dict[str, Trace] | None = None  # by dimension
+    # Whom the speaker talks to. Such a clip's `audio` may be a TextGrid, and that of a group's
+    # window is its `conversation.json`.
+    interlocutor: Literal["human", "machine"] | None = None
     labels: Literal["derived", "given"] | None = None
 
     @model_validator(mode="after")

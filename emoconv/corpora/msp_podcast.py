@@ -4,7 +4,7 @@ import logging
 import re
 import statistics
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -144,6 +144,16 @@ def _ratings(row: Row) -> dict[str, Any]:
     return ratings
 
 
+def unpacked(row: Row, columns: Iterable[str] = DIMENSIONS) -> Row:
+    """Some releases pack a rater, their emotion and their three ratings into the cell EmoDetail."""
+    detail = row.cells.get("emodetail")
+    if not detail or not (packed := _PACKED_RATINGS.search(detail)):
+        return row
+    cells = dict(zip(("rater", "emotion"), detail[: packed.start()].split(";"), strict=False))
+    cells |= zip(columns, packed.groups(), strict=True)
+    return Row(row.cells | {name: each.strip() for name, each in cells.items()}, row.where)
+
+
 def _ratings_by_stem(labels: Path) -> dict[str, list[dict[str, float]]]:
     """Each rater's arousal, valence and dominance."""
     if not entries(labels, "labels_detailed.csv"):
@@ -151,10 +161,7 @@ def _ratings_by_stem(labels: Path) -> dict[str, list[dict[str, float]]]:
         return {}
     by_stem, incomplete = defaultdict(list), []
     for row in read_table(entry(labels, "labels_detailed.csv"), "filename"):
-        if packed := _PACKED_RATINGS.search(row.cells.get("emodetail", "")):
-            cells = dict(zip(_COLUMNS.values(), map(str.strip, packed.groups()), strict=True))
-            row = Row(row.cells | cells, row.where)
-        ratings = _ratings(row)
+        ratings = _ratings(unpacked(row, _COLUMNS.values()))
         if None in ratings.values():
             incomplete.append(row.where)
         else:

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from emoconv.corpora.manifest import Clip, Split, real_location
 from emoconv.emotion.names import emotion_name
@@ -27,7 +27,11 @@ _ALIASES = {
     "start": ("start_time", "begin", "onset"),
     "end": ("end_time", "stop"),
 }
-_COLUMNS = {*_ALIASES, "corpus", "channel", ""}
+_COLUMNS = {*_ALIASES, "corpus", "channel", "interlocutor", ""}
+_INTERLOCUTORS: dict[str, Literal["human", "machine"]] = {
+    **dict.fromkeys(("human", "person"), "human"),
+    **dict.fromkeys(("machine", "robot", "agent"), "machine"),
+}
 _SPLITS: dict[str, Split] = {
     **dict.fromkeys(("train", "training"), "train"),
     **dict.fromkeys(("dev", "development", "val", "valid", "validation"), "dev"),
@@ -47,7 +51,7 @@ def read_own_table(source: Path, scale: tuple[float, float] = (LOWEST, HIGHEST))
     if not any(row.text("split") for row in rows):
         return split_by_speaker(clips)
     return [
-        clip.model_copy(update={"split": _given_split(row)})
+        clip.model_copy(update={"split": given_split(row)})
         for clip, row in zip(clips, rows, strict=True)
     ]
 
@@ -68,7 +72,9 @@ def _find_table(source: Path) -> Path:
 def _clip(row: Row, table: Path, scale: tuple[float, float]) -> Clip:
     if not (file := row.text("file")):
         raise EmoconvError(f"{row.where}: names no file")
-    ratings: dict[str, Any] = {name: _rating(row, name, scale) for name in DIMENSIONS}
+    ratings: dict[str, Any] = {name: scaled_rating(row, name, scale) for name in DIMENSIONS}
+    if (partner := (row.name("interlocutor") or "").lower()) and partner not in _INTERLOCUTORS:
+        raise EmoconvError(f"{row.where}: interlocutor {partner!r} is not human or machine")
     return Clip(
         audio=real_location(table.parent / file.replace("\\", "/")),
         corpus=row.text("corpus") or table.resolve().parent.name,
@@ -76,6 +82,7 @@ def _clip(row: Row, table: Path, scale: tuple[float, float]) -> Clip:
         language=row.cells.get("language", "").lower() or None,
         text=row.text("text"),
         emotion=emotion_name(row.name("emotion") or "") or None,
+        interlocutor=_INTERLOCUTORS.get(partner),
         labels="given" if any(ratings.values()) else None,
         **ratings,
         **_stretch(row),
@@ -91,7 +98,7 @@ def _stretch(row: Row) -> dict[str, Any]:
     return {"start": start, "end": end, "channel": channel}
 
 
-def _rating(row: Row, column: str, scale: tuple[float, float]) -> float | None:
+def scaled_rating(row: Row, column: str, scale: tuple[float, float]) -> float | None:
     value = row.number(column)
     if value is None:
         return None
@@ -104,7 +111,7 @@ def _rating(row: Row, column: str, scale: tuple[float, float]) -> float | None:
     return round(LOWEST + SPAN * (value - low) / (high - low), 6)
 
 
-def _given_split(row: Row) -> Split:
+def given_split(row: Row) -> Split:
     name = row.cells.get("split", "")
     if name.lower() not in _SPLITS:
         raise EmoconvError(f"{row.where}: split {name!r} is not train, dev or test")

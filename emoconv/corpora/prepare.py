@@ -2,11 +2,17 @@
 
 import logging
 from collections.abc import Callable, Sequence
+from functools import cache
 from pathlib import Path
 
+from emoconv.conversation.signals import STEP_SECONDS
+from emoconv.conversation.summary import SUMMARY, read_signals
+from emoconv.conversation.transcripts import is_textgrid, read_textgrid
+from emoconv.corpora.convers import read_convers
 from emoconv.corpora.crema_d import read_crema_d
 from emoconv.corpora.emodb import read_emodb
 from emoconv.corpora.esd import read_esd
+from emoconv.corpora.groups import read_groups
 from emoconv.corpora.iemocap import read_iemocap
 from emoconv.corpora.librispeech import read_librispeech
 from emoconv.corpora.manifest import Clip, check_clips
@@ -34,14 +40,16 @@ READERS: dict[str, Callable[..., list[Clip]]] = {
     "iemocap": read_iemocap,
     "ravdess": read_ravdess,
     "nemo": read_nemo,
+    "convers": read_convers,
+    "groups": read_groups,
     "csv": read_own_table,
 }
 # The corpora that take each option.
 _OPTIONS = {
-    "scale": ("csv",),
+    "scale": ("csv", "groups"),
     "test_set": ("msp-podcast", "msp-conversation"),
     "release": ("msp-podcast",),
-    "consensus": ("msp-conversation", "recola"),
+    "consensus": ("msp-conversation", "recola", "groups"),
 }
 
 
@@ -74,11 +82,25 @@ def read_corpus(
 
 def usable_clips(clips: Sequence[Clip]) -> list[Clip]:
     """Decode every clip now, so that none can stop a training run later. Names those left out."""
-    usable = []
+    usable, of_conversation = [], cache(_conversation_seconds)
     for clip in progress(clips, "checking audio"):
         try:
-            seconds = round(read_clip(clip).seconds, 3)
+            seconds = round(_seconds(clip, of_conversation), 3)
             usable.append(clip.model_copy(update={"seconds": seconds}))
         except EmoconvError as error:
             log.warning(f"left out {error}")
     return usable
+
+
+def _seconds(clip: Clip, of_conversation: Callable[[Path], float]) -> float:
+    if is_textgrid(clip.audio):
+        return read_textgrid(clip.audio).seconds
+    if clip.audio.name != SUMMARY or not clip.segment:
+        return read_clip(clip).seconds
+    if clip.segment.start >= (whole := of_conversation(clip.audio)):
+        raise EmoconvError(f"{clip.key}: lies past the conversation's end at {whole:g} s")
+    return clip.segment.seconds
+
+
+def _conversation_seconds(path: Path) -> float:
+    return read_signals(path)["arousal"].shape[1] * STEP_SECONDS

@@ -48,19 +48,22 @@ def select(
         if start is end is None:
             return None
         stretch = Segment(start or 0, buffer.seconds if end is None else end)
-        return Selection([_checked(Pick(stretch, {}, buffer.name or "the stretch"), buffer)], [])
+        return Selection([checked(Pick(stretch, {}, buffer.name or "the stretch"), buffer)], [])
     if start is not None or end is not None:
         raise EmoconvError("give segments, or a start and an end, and not both")
     name = str(segments) if isinstance(segments, str | os.PathLike) else "segments"
     picks = sorted(
-        (_checked(each, buffer) for each in read_picks(segments, buffer.path)),
+        (checked(each, buffer) for each in read_picks(segments, buffer.path)),
         key=lambda each: each.segment[:2],
     )
     if not picks:
         raise EmoconvError(f"{name}: has no segments")
 
     def wanted(pick: Pick) -> bool:
-        return speaker is None or comparable(pick.segment.speaker or "") == comparable(str(speaker))
+        own, asked = (
+            comparable(rttm_name(str(each))) for each in (pick.segment.speaker or "", speaker)
+        )
+        return speaker is None or own == asked
 
     if not (own := [*filter(wanted, picks)]):
         known = ", ".join(sorted({each.segment.speaker for each in picks if each.segment.speaker}))
@@ -97,6 +100,11 @@ def refuse_overlaps(picks: Iterable[Pick]) -> None:
             )
 
 
+def rttm_name(name: str) -> str:
+    """Spaces part an RTTM's fields."""
+    return "_".join(name.split())
+
+
 def _is_turn(cells: list[str]) -> bool:
     return len(cells) >= len(_RTTM_COLUMNS) and cells[0].upper() == "SPEAKER" and cells[2].isdigit()
 
@@ -111,7 +119,7 @@ def _rttm_picks(path: Path, lines: list[list[str]], recording: Path | None) -> l
             own = dict(zip(_RTTM_COLUMNS, [*cells[:7], name], strict=True))
             rows.append(Row(own, f"{path}, line {number}"))
     if len(files := {row.cells["file"] for row in rows}) > 1:
-        stem = comparable(recording.stem if recording else "")
+        stem = comparable(rttm_name(recording.stem if recording else ""))
         if not (rows := [row for row in rows if comparable(row.cells["file"]) == stem]):
             raise EmoconvError(f"{path}: is of {len(files)} recordings, and none is named {stem!r}")
     # Tools write 0 or 1 for a mix, so channels count only where they differ.
@@ -146,7 +154,7 @@ def _pick(row: Row) -> Pick:
     )
 
 
-def _checked(pick: Pick, buffer: AudioBuffer) -> Pick:
+def checked(pick: Pick, buffer: AudioBuffer) -> Pick:
     start, end, _, channel = pick.segment
     if not (math.isfinite(start + end) and start >= 0):
         raise EmoconvError(f"{pick.where}: {start:g} to {end:g} s is not within a recording")

@@ -7,11 +7,10 @@ from typing import Any
 import numpy as np
 
 from emoconv.audio.reading import read_audio
-from emoconv.audio.recording import SPEECH_RATE, Recording
-from emoconv.audio.writing import encode_audio
+from emoconv.audio.recording import SPEECH_RATE
 from emoconv.dsp.plots import spectrograms
 from emoconv.emotion.names import adjective
-from emoconv.evaluation.report.figures import data_address, figure_address
+from emoconv.evaluation.report.figures import figure_address, sound_address
 from emoconv.evaluation.scores import Row
 
 EXCERPT_SECONDS = 20
@@ -31,11 +30,6 @@ _FAILURES: dict[str, tuple[str, Callable[[Row], float]]] = {
 
 def _excerpt(path: Path) -> np.ndarray:
     return read_audio(path).speech[: EXCERPT_SECONDS * SPEECH_RATE]
-
-
-def _playable(speech: np.ndarray) -> str:
-    encoded = encode_audio(Recording(speech[:, None], SPEECH_RATE), Path("excerpt.mp3"))
-    return data_address(encoded, "audio/mpeg")
 
 
 def describe(row: Row) -> str:
@@ -65,7 +59,7 @@ def examples(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
             "file": file,
             "text": own[0].get("reference"),
             "figure": figure_address(spectrograms(speeches), "jpeg"),
-            "players": {title: _playable(speech) for title, speech in speeches.items()},
+            "players": {title: sound_address(speech) for title, speech in speeches.items()},
         }
 
 
@@ -79,6 +73,6 @@ def worst_cases(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
                     "value": badness(row),
                     "row": row,
                     "target": describe(row),
-                    "source": _playable(_excerpt(row["source_audio"])),
-                    "result": _playable(_excerpt(row["audio"])),
+                    "source": sound_address(_excerpt(row["source_audio"])),
+                    "result": sound_address(_excerpt(row["audio"])),
                 }

@@ -1,13 +1,16 @@
-"""The report's plots, each as a `data:` address."""
+"""A report's plots and sounds, each as a `data:` address."""
 
 import base64
 import textwrap
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 from matplotlib.figure import Figure
 
+from emoconv.audio.recording import SPEECH_RATE, Recording
+from emoconv.audio.writing import encode_audio
 from emoconv.dsp.plots import encoded
 from emoconv.emotion.scale import HIGHEST, LOWEST
 
@@ -55,3 +58,9 @@ def level_plot(
     ).texts:
         text.set_parse_math(False)
     return figure_address(figure)
+
+
+def sound_address(speech: np.ndarray) -> str:
+    """Of (time,) at 16 kHz."""
+    encoded = encode_audio(Recording(speech[:, None], SPEECH_RATE), Path("excerpt.mp3"))
+    return data_address(encoded, "audio/mpeg")

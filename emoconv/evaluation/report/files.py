@@ -16,7 +16,7 @@ FORMAT_VERSION = 1
 SUMMARY, SCORES, PAGE = REPORT_FILES = ("summary.json", "scores.csv", "report.html")
 RATINGS = "ratings.csv"
 
-_UNLISTED = {"voice", "audio", "source_audio", "take_audio", "kept_valence"}
+_UNLISTED = {"voice", "audio", "source_audio", "take_audio", "kept_valence", "checks_left"}
 
 
 def claim_folder(

@@ -1,15 +1,13 @@
 """`report.html`: one file, with nothing to fetch."""
 
-import secrets
 from collections.abc import Mapping
 from typing import Any
-
-import jinja2
 
 from emoconv.evaluation.listeners import LISTENER_SCORES
 from emoconv.evaluation.report import tables
 from emoconv.evaluation.report.examples import EXCERPT_SECONDS, examples, worst_cases
 from emoconv.evaluation.report.figures import level_plot
+from emoconv.evaluation.report.rendering import render
 from emoconv.evaluation.scores import Row
 from emoconv.evaluation.statistics import RESAMPLES
 
@@ -25,18 +23,6 @@ _PLOTS = (
     ("distill_mos", _TARGET),
     ("speaker_cosine", _TARGET),
 )
-
-
-def render(template: str, context: Mapping[str, Any]) -> str:
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("emoconv.evaluation.report"),
-        autoescape=True,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"number": tables.number, "interval": tables.interval}
-    # The page may run the script of its copy buttons, and no other.
-    return environment.get_template(f"{template}.html").render(context, nonce=secrets.token_hex(12))
 
 
 def render_page(summary: Mapping[str, Any], rows: Mapping[str, list[Row]]) -> str:

@@ -1,12 +1,13 @@
 """The table of scores as rows of text, and those as Markdown and LaTeX."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from typing import Any
 
 from emoconv.evaluation.listeners import LISTENER_SCORES
 from emoconv.evaluation.metrics import metric_class
 from emoconv.evaluation.recognition import recognizer_scores
+from emoconv.evaluation.report.numbers import interval, number
 from emoconv.evaluation.scores import Score
 
 Table = list[list[str]]  # the header first
@@ -34,14 +35,6 @@ def measured_scores(summary: Mapping[str, Any]) -> list[Score]:
         for score in scores
         if any(each[score.name] is not None for each in summary["systems"])
     ]
-
-
-def number(value: float | None, digits: int) -> str:
-    return "-" if value is None else f"{value:z.{digits}f}"
-
-
-def interval(bounds: Sequence[float] | None, digits: int) -> str:
-    return f"{number(bounds[0], digits)} to {number(bounds[1], digits)}" if bounds else ""
 
 
 def lines(summary: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -1,0 +1,138 @@
+"""The report on a conversation: its timeline, who leads whom, and moments to listen to."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+from scipy import ndimage
+
+from emoconv.conversation.signals import STEP_SECONDS, bridged
+from emoconv.conversation.speakers import Talk
+from emoconv.conversation.synchrony import SHUFFLES
+from emoconv.dsp.plots import literal
+from emoconv.emotion.scale import HIGHEST, LOWEST
+from emoconv.evaluation.report.figures import figure_address, sound_address
+from emoconv.evaluation.report.rendering import render
+
+_EXCERPT_SECONDS, _LEAST_EXCERPT_SECONDS = 8.0, 1.5
+_SIGNIFICANT = 0.05
+_MOST_POINTS = 200  # that a curve is smoothed to
+_RATINGS = ("arousal", "valence")
+
+Summary = Mapping[str, Any]
+
+
+def clock(seconds: float, _: object = None) -> str:
+    return f"{int(seconds // 60)}:{int(seconds % 60):02}"
+
+
+def render_conversation(summary: Summary, talk: Talk) -> str:
+    names, leads = list(talk.tracks), list(_leads(summary["pairs"]))
+    arrows = [(each["leader"], each["follower"], each["correlation"]) for each in leads]
+    attention = [
+        (names[attended], names[attending], weight)
+        for (attending, attended), weight in np.ndenumerate(summary.get("attention", []))
+        if attending != attended and weight > 0.01
+    ]
+    context = {
+        "timeline": figure_address(_timeline(summary)),
+        "leads": leads,
+        "lead_graph": arrows and figure_address(_graph(names, arrows)),
+        "attention_graph": attention and figure_address(_graph(names, attention)),
+        "moments": list(_moments(summary, talk)),
+        "significant": _SIGNIFICANT,
+        "shuffles": SHUFFLES,
+        "clock": clock,
+    }
+    return render("conversation", {**summary, **context})
+
+
+def _leads(pairs: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
+    """In arousal, and only where shuffled partners seldom match it."""
+    for pair in pairs:
+        own = pair["features"].get("arousal")
+        if own and own["lag"]["p"] <= _SIGNIFICANT and (lag := own["lag"]["value"]):
+            leader, follower = pair["speakers"][:: 1 if lag > 0 else -1]
+            found = own["lagged_correlation"]
+            yield {"leader": leader, "follower": follower, "seconds": abs(lag)} | {
+                "correlation": found["value"],
+                "shuffled": found["shuffled"],
+            }
+
+
+def _timeline(summary: Summary) -> Figure:
+    speakers, windows = summary["speakers"], summary["windows"]
+    heights = (0.3 + 0.25 * len(speakers), 1.7, 1.7)
+    figure = Figure((10, sum(heights) + 0.6), layout="constrained")
+    turns, *panels = figure.subplots(3, sharex=True, height_ratios=heights)
+    for number, speaker in enumerate(speakers):
+        own = [each for each in summary["turns"] if each["speaker"] == speaker["name"]]
+        spans = [(each["start"], each["end"] - each["start"]) for each in own]
+        turns.broken_barh(spans, (number - 0.4, 0.8), facecolor=f"C{number}")
+        for axes, name in zip(panels, _RATINGS, strict=True):
+            signal = speaker["signals"][name]
+            curve = ndimage.uniform_filter1d(bridged(signal), max(len(signal) // _MOST_POINTS, 1))
+            seconds = (np.arange(len(signal)) + 0.5) * STEP_SECONDS
+            axes.plot(seconds, curve, color=f"C{number}", alpha=0.25, lw=0.8)
+            axes.plot(
+                seconds, np.where(np.isfinite(signal), curve, np.nan), color=f"C{number}", lw=2
+            )
+    turns.set_yticks(range(len(speakers)), [literal(each["name"][:30]) for each in speakers])
+    turns.invert_yaxis()
+    edges = [0, *(each["end"] for each in windows)]
+    for axes, name in zip(panels, _RATINGS, strict=True):
+        modelled = name in windows[0].get("affect", {})
+        group = [
+            each["affect"][name] if modelled else each["members"].get(name, {}).get("mean", np.nan)
+            for each in windows
+        ]
+        label = "the group, by the model" if modelled else "the speakers' mean"
+        axes.stairs(group, edges, baseline=None, color="k", lw=1, label=label)
+        axes.set(ylabel=name, ylim=(LOWEST, HIGHEST), xlim=(0, summary["seconds"]))
+        axes.legend(loc="upper right", fontsize=8, frameon=False)
+    axes.xaxis.set_major_formatter(FuncFormatter(clock))
+    axes.set_xlabel("minutes")
+    return figure
+
+
+def _graph(names: Sequence[str], arrows: Sequence[tuple[str, str, float]]) -> Figure:
+    """Each arrow is as thick as its weight, from 0 to 1."""
+    figure = Figure((4.6, 3.8), layout="constrained")
+    axes, angles = figure.subplots(), np.linspace(np.pi, -np.pi, len(names), endpoint=False)
+    places = dict(zip(names, zip(np.cos(angles), np.sin(angles), strict=True), strict=True))
+    for number, (name, place) in enumerate(places.items()):
+        box = {"boxstyle": "round", "facecolor": "w", "edgecolor": f"C{number}", "linewidth": 2}
+        axes.text(*place, literal(name[:20]), ha="center", va="center", bbox=box)
+    for origin, end, weight in arrows:
+        style = {"arrowstyle": "-|>", "lw": 0.5 + 5 * weight, "color": "0.35"}
+        bent = {"connectionstyle": "arc3,rad=0.15", "shrinkA": 28, "shrinkB": 28}
+        axes.annotate("", places[end], places[origin], arrowprops=style | bent)
+    axes.set(xlim=(-1.5, 1.5), ylim=(-1.25, 1.25))
+    axes.axis("off")
+    return figure
+
+
+def _moments(summary: Summary, talk: Talk) -> Iterator[dict[str, Any]]:
+    """Each speaker's calmest and most aroused stretch."""
+    for speaker in summary["speakers"]:
+        rated = []
+        for turn in (each for each in talk.turns if each.speaker == speaker["name"]):
+            for start in np.arange(turn.start, turn.end, _EXCERPT_SECONDS).tolist():
+                end = min(start + _EXCERPT_SECONDS, turn.end)
+                steps = slice(int(start / STEP_SECONDS), int(end / STEP_SECONDS) + 1)
+                if np.isfinite(own := speaker["signals"]["arousal"][steps]).any():
+                    rated.append((float(np.nanmean(own)), start, end))
+        rated = sorted(
+            [each for each in rated if each[2] - each[1] >= _LEAST_EXCERPT_SECONDS] or rated
+        )
+        chosen = dict(zip(rated[:1] + rated[-1:], ("calmest", "most aroused"), strict=False))
+        for (arousal, start, end), title in chosen.items():
+            speech = talk.tracks[speaker["name"]].between(start, end).speech
+            yield {
+                "speaker": speaker["name"],
+                "title": title,
+                "start": start,
+                "arousal": arousal,
+            } | {"sound": sound_address(speech / (2 * np.abs(speech).max() + 1e-9))}

@@ -1,0 +1,1 @@
+"""Training the models of a group's affect and of the interlocutor."""

@@ -1,0 +1,3 @@
+base: lstm.yaml
+output: runs/interlocutor-attention
+model: {kind: attention}

@@ -1,0 +1,3 @@
+base: lstm.yaml
+output: runs/interlocutor-forest
+model: {kind: forest}
