@@ -6,15 +6,16 @@ import math
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import dropwhile
+from itertools import dropwhile, islice
 from pathlib import Path
 
 from emoconv.errors import EmoconvError
 from emoconv.util.files import read_text
 
 _SEPARATORS = ",;\t|"
+_HEAD_CHARACTERS, _HEAD_ROWS = 2**20, 1000  # within which a header is looked for
 _NO_NUMBER = {"", "na", "n/a", "#n/a", "nan", "null", "none", "-"}
 _NO_NAME = {*_NO_NUMBER, "unknown", "unk", "n.a.", "?", "--", "xxx"}
 
@@ -64,20 +65,21 @@ def read_table(
     path: Path, key: str, aliases: Mapping[str, Collection[str]] | None = None
 ) -> list[Row]:
     """The rows below the header, which is the first line that has the column `key`."""
+    return list(table_rows(path, key, aliases))
+
+
+def table_rows(
+    path: Path, key: str, aliases: Mapping[str, Collection[str]] | None = None
+) -> Iterator[Row]:
+    """The same one by one, for a table of millions."""
     text = read_text(path)
     names = {alias: name for name, known in (aliases or {}).items() for alias in known}
     results = []
     for separator in _SEPARATORS:
-        lines = _split(text, separator)
-        try:
-            number, header = next(
-                (number, header)
-                for number, cells in lines
-                if key in (header := [_column_name(cell, names) for cell in cells])
-            )
-        except StopIteration:
-            continue
-        results.append((len(header), separator, number, header))
+        for number, cells in islice(_split(text[:_HEAD_CHARACTERS], separator), _HEAD_ROWS):
+            if key in (header := [_column_name(cell, names) for cell in cells]):
+                results.append((len(header), separator, number, header))
+                break
     if not results:
         raise EmoconvError(f"{path}: no header row has a column named {key!r}")
     _, separator, header_line, header = max(results, key=lambda result: result[0])
@@ -85,17 +87,18 @@ def read_table(
         if header.count(name) > 1:
             raise EmoconvError(f"{path}, line {header_line}: two columns stand for {name!r}")
 
-    rows = []
     for number, cells in _split(text, separator, strict_for=path):
         where = f"{path}, line {number}"
-        if number <= header_line or [_column_name(cell, names) for cell in cells] == header:
+        repeats_header = len(cells) == len(header) and all(
+            _column_name(cell, names) == name for cell, name in zip(cells, header, strict=True)
+        )
+        if number <= header_line or repeats_header:
             continue
         if any(cells[len(header) :]):
             raise EmoconvError(
                 f"{where}: has more cells than the header; quote cells that hold {separator!r}"
             )
-        rows.append(Row(dict(zip(header, cells, strict=False)), where))
-    return rows
+        yield Row(dict(zip(header, cells, strict=False)), where)
 
 
 def one_spelling(rows: Sequence[Row], column: str) -> list[Row]:
@@ -145,18 +148,18 @@ def _column_name(cell: str, names: Mapping[str, str]) -> str:
 
 def _split(
     text: str, separator: str, strict_for: Path | None = None
-) -> list[tuple[int, list[str]]]:
+) -> Iterator[tuple[int, list[str]]]:
     """(line number, cells) of the rows that are not blank."""
     reader = csv.reader(
         io.StringIO(text), delimiter=separator, skipinitialspace=True, strict=bool(strict_for)
     )
-    rows = []
+    last = 0
     try:
         for row in reader:
             if any(cells := [cell.strip() for cell in row]):
-                rows.append((reader.line_num, cells))
+                yield (last := reader.line_num), cells
     except csv.Error as error:
         if strict_for:
-            line = rows[-1][0] + 1 if rows else 1
-            raise EmoconvError(f"{strict_for}, line {line}: check its quotes ({error})") from error
-    return rows
+            raise EmoconvError(
+                f"{strict_for}, line {last + 1}: check its quotes ({error})"
+            ) from error

@@ -1,0 +1,1 @@
+"""How well raters agree, which of them to doubt, and their consensus."""
