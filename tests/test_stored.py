@@ -2,13 +2,16 @@
 
 import json
 import shutil
+import sqlite3
 
 import numpy as np
 import pytest
 
 import emoconv
-from emoconv.listening.store import RatingStore
-from tests.helpers import EXAMPLE, RECIPES, ROOT
+from emoconv.evaluation.listeners import screened
+from emoconv.listening.design import choose_trials
+from emoconv.listening.store import Answer, RatingStore
+from tests.helpers import EXAMPLE, RECIPES, ROOT, voice, write
 
 STORED = ROOT / "tests" / "stored" / "0.3.0"
 EXPECTED = json.loads((STORED / "expected.json").read_text())
@@ -69,3 +72,19 @@ def test_its_ratings_and_report_open(cli, folder):
         before["systems"][0]["pitch_hz"], rel=1e-3
     )
     assert after["listening"]["systems"][0]["naturalness"] == 2
+
+
+def test_its_study_goes_on_and_catches_a_constant_listener(folder):
+    store = RatingStore(folder / "study")
+    before = store.ratings()
+    with sqlite3.connect(store.path) as database:
+        for (name,) in database.execute("SELECT audio FROM samples"):
+            write(folder / "study" / name, voice(seconds=0.3))
+    store.get_ready()
+    assert RatingStore(folder / "study").ratings() == before
+    store.enrol("new", lambda candidates: choose_trials(candidates, 5))
+    for position in range(1, 6):
+        store.rate("new", position, Answer(1, 1, True))
+    assert [each["attention"] for each in screened(store.ratings())] == ["passed"] * 10 + [
+        "failed"
+    ] * 5

@@ -3,10 +3,11 @@
 import argparse
 from pathlib import Path
 
-from emoconv.cli.shared import add_address, add_converted, add_split, levels, positive
+from emoconv.cli.shared import add_address, add_converted, add_split, emotions, levels, positive
 from emoconv.errors import EmoconvError
 
 _TRIALS = 40
+_OF_A_NEW_TEST = ("data", "converted", "split", "levels", "emotions", "paired", "trials")
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -16,6 +17,8 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     add("-o", "--output", type=Path, required=True, metavar="TEST_FOLDER", help="alone, it goes on")
     add_split(parser)
     add("--levels", type=levels, help="the targets (default: all that the folders have)")
+    add("--emotions", type=emotions, help="such as angry,sad")
+    add("--paired", action="store_true", help="compare two systems side by side")
     add("--trials", type=positive, help=f"for each listener, at most (default: {_TRIALS})")
     add_address(parser, port=7870)
 
@@ -36,9 +39,11 @@ def run(options: argparse.Namespace) -> int:
                 options.levels,
                 options.trials or _TRIALS,
                 options.pattern,
+                options.emotions,
+                options.paired,
             )
             store = open_or_make(options.output, design)
-        elif options.data or options.converted or options.split or options.levels or options.trials:
+        elif any(getattr(options, name) for name in _OF_A_NEW_TEST):
             raise EmoconvError(
                 "a new test needs both DATA and --converted; one that exists, only -o"
             )

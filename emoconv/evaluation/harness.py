@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable, Sequence
 from functools import partial
 from importlib.metadata import version
-from itertools import chain
 from typing import Any, TypeVar
 
 from accelerate.utils import gather_object
@@ -112,7 +111,7 @@ class _Evaluation:
             )
         ratings = listeners.screened(self.ratings.ratings()) if self.ratings else None
         if ratings is not None:
-            summary["listening"] = listeners.summarise(ratings, chain(*rows.values()))
+            summary["listening"] = listeners.summarise(ratings, rows)
         return self._report("conversion", summary, rows, ratings)
 
     def of_recognizers(self) -> Summary | None:

@@ -3,7 +3,7 @@
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from statistics import fmean
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from emoconv.evaluation import statistics
 from emoconv.evaluation.real_speech import REAL_SPEECH
 from emoconv.evaluation.scores import Row, Score, arousal_scores, grouped
+from emoconv.listening.design import FEWEST_TRIALS
 from emoconv.util.files import file_digest
 
 log = logging.getLogger(__name__)
@@ -20,7 +21,9 @@ LISTENER_SCORES = (
     Score("same_speaker", "Same speaker, share", ("same_speaker",), better=1),
     Score("reached", "Arousal heard", ("arousal",)),
     *arousal_scores("level"),
+    Score("heard_as_asked", "Emotion heard as asked", ("heard_as_asked",), better=1),
 )
+_PREFERENCES = ("more_natural", "nearer_target")
 
 _MOST_NATURAL_NOISE = 2  # a listener who rates the attention check higher did not listen
 # The automatic measures that answer each question.
@@ -33,36 +36,95 @@ _MEASURES = {
 
 def screened(ratings: Sequence[Row]) -> list[Row]:
     """Each with its listener's `attention`: passed, failed or not reached."""
-    verdicts = {
-        each["listener"]: "passed" if each["naturalness"] <= _MOST_NATURAL_NOISE else "failed"
-        for each in ratings
-        if each["kind"] == "check"
-    }
-    return [each | {"attention": verdicts.get(each["listener"], "not reached")} for each in ratings]
+    verdicts = {name: _attention(own) for name, own in _grouped(ratings, "listener").items()}
+    return [each | {"attention": verdicts[each["listener"]]} for each in ratings]
 
 
-def summarise(ratings: Sequence[Row], rows: Iterable[Row]) -> dict[str, Any]:
-    """`ratings` are `screened`; `rows` have the automatic scores."""
-    counted = [
-        each for each in ratings if each["attention"] == "passed" and each["kind"] != "check"
-    ]
-    by_system: dict[str, list[Row]] = defaultdict(list)
-    for each in sorted(counted, key=lambda each: (each["kind"], each["system"])):
-        by_system[each["system"] or REAL_SPEECH].append(each)
+def _attention(own: Sequence[Row]) -> str:
+    """The noise catches answers that are always high, and the beeps those that are always low."""
+    noises, traps = ([each for each in own if each["kind"] == kind] for kind in ("check", "trap"))
+    answers = [(each["naturalness"], each["arousal"]) for each in own if each["kind"] != "pair"]
+    if (
+        any(each["naturalness"] > _MOST_NATURAL_NOISE for each in noises)
+        or any(each["naturalness"] != each["beeps"] for each in traps)
+        or (noises and len(answers) >= FEWEST_TRIALS and len({*answers}) == 1)
+    ):
+        return "failed"
+    return "not reached" if own[0]["checks_left"] else "passed"
+
+
+def _grouped(ratings: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
+    groups = defaultdict(list)
+    for each in ratings:
+        groups[itemgetter(*columns)(each)].append(each)
+    return groups
+
+
+def summarise(ratings: Sequence[Row], rows: Mapping[str, Sequence[Row]]) -> dict[str, Any]:
+    """`ratings` are `screened`; `rows` have the automatic scores, by system."""
+    digests = {name: _by_content(own) for name, own in rows.items()}
+    measured = {digest: row for own in digests.values() for digest, row in own.items()}
+    passed = [_named(each, digests) for each in ratings if each["attention"] == "passed"]
+    counted = [each for each in passed if each["kind"] in ("converted", "real")]
+    counted.sort(key=itemgetter("kind", "system"))
     verdicts = list({each["listener"]: each["attention"] for each in ratings}.values())
-    samples, measured = _sample_means(counted), _by_content(rows)
-    matched = [(rated, measured[digest]) for digest, rated in samples.items() if digest in measured]
-    if not counted:
-        log.warning("--ratings: no listener has passed the attention check yet")
-    elif len(matched) < len(samples):
+    files = _grouped(counted, "digest")
+    matched = [(own, measured[digest]) for digest, own in files.items() if digest in measured]
+    if not passed:
+        log.warning("--ratings: no listener has passed the attention checks yet")
+    elif len(matched) < len(files):
         log.warning(
-            f"--ratings: {len(samples) - len(matched)} of {len(samples)} rated files are not among "
+            f"--ratings: {len(files) - len(matched)} of {len(files)} rated files are not among "
             "the evaluated ones, and are left out of the judges' agreement"
         )
+    pairs = _grouped((each for each in passed if each["kind"] == "pair"), "system", "versus")
     return {
         "listeners": {name: verdicts.count(name) for name in ("passed", "failed", "not reached")},
-        "systems": [_system(name, own) for name, own in by_system.items()],
+        "systems": [_system(name, own) for name, own in _grouped(counted, "system").items()],
+        "pairs": [_pair(own) for own in pairs.values()],
         "agreement": list(_agreement(matched)),
+    }
+
+
+def _named(rating: Row, digests: Mapping[str, Mapping[str, Row]]) -> Row:
+    """A system that has been converted anew does not get its earlier files' ratings."""
+
+    def name(system: str | None, digest: str) -> str | None:
+        present = digests.get(system or "", {})
+        target = rating["file"], rating["level"], rating["target_emotion"]
+        replaced = digest not in present and any(
+            (row["file"], row["level"] if rating["level"] else None, row["target_emotion"])
+            == target
+            for row in present.values()
+        )
+        return f"{system} (earlier files)" if replaced else system
+
+    asked, heard = rating["target_emotion"], rating["emotion"]
+    return rating | {
+        "system": name(rating["system"], rating["digest"]) or REAL_SPEECH,
+        "versus": name(rating["versus"], rating["versus_digest"]),
+        "heard_as_asked": float(asked == heard) if asked and heard else None,
+    }
+
+
+def _estimate(
+    terms: Sequence[Any], ratings: Sequence[Row], formula: statistics.Formula
+) -> statistics.Estimate:
+    listeners, speakers = ([str(each[key]) for each in ratings] for key in ("listener", "voice"))
+    return statistics.crossed_estimate(np.array(terms, float), listeners, speakers, formula)
+
+
+def _pair(ratings: Sequence[Row]) -> dict[str, Any]:
+    estimates = {
+        name: _estimate([(each[name], 1) for each in ratings], ratings, statistics.ratio)
+        for name in _PREFERENCES
+    }
+    return {
+        "name": ratings[0]["system"],
+        "versus": ratings[0]["versus"],
+        "ratings": len(ratings),
+        **{name: each.value for name, each in estimates.items()},
+        "intervals": {name: each.interval for name, each in estimates.items()},
     }
 
 
@@ -70,11 +132,7 @@ def _system(name: str, ratings: Sequence[Row]) -> dict[str, Any]:
     estimates = {}
     for score in LISTENER_SCORES:
         own = [each for each in ratings if score.terms_of(each)]
-        terms = np.array([score.terms_of(each) for each in own], dtype=float)
-        listeners, speakers = ([str(each[key]) for each in own] for key in ("listener", "voice"))
-        estimates[score.name] = statistics.crossed_estimate(
-            terms, listeners, speakers, score.formula
-        )
+        estimates[score.name] = _estimate([*map(score.terms_of, own)], own, score.formula)
     return {
         "name": name,
         "ratings": len(ratings),
@@ -84,45 +142,58 @@ def _system(name: str, ratings: Sequence[Row]) -> dict[str, Any]:
     }
 
 
-def _sample_means(ratings: Sequence[Row]) -> dict[str, Row]:
-    """By the content of the rated file."""
-    groups = defaultdict(list)
-    for each in ratings:
-        groups[each["digest"]].append(each)
-    return {
-        digest: {question: fmean(each[question] for each in own) for question in _MEASURES}
-        | {"voice": own[0]["voice"], "real": own[0]["kind"] == "real"}
-        for digest, own in groups.items()
-    }
-
-
 def _by_content(rows: Iterable[Row]) -> dict[str, Row]:
     return {file_digest(row["audio"]): row for row in rows if not row["problem"]}
 
 
-def _agreement(matched: Sequence[tuple[Row, Mapping[str, Any]]]) -> Iterator[dict[str, Any]]:
+def _agreement(matched: Sequence[tuple[list[Row], Row]]) -> Iterator[dict[str, Any]]:
+    """From each file's ratings and its automatic scores."""
     for question, measures in _MEASURES.items():
         for measure in measures:
             # A real clip's speaker cosine is with itself, and so says nothing.
-            own = [
-                (rated[question], row[measure], rated["voice"])
-                for rated, row in matched
+            files = [
+                (own, row[measure])
+                for own, row in matched
                 if row.get(measure) is not None
-                and not (rated["real"] and question == "same_speaker")
+                and not (own[0]["kind"] == "real" and question == "same_speaker")
             ]
-            if len(own) < 3:
+            if len(files) < 3:
                 continue
-            terms = np.array([statistics.correlation_terms(*each[:2]) for each in own])
             formulas = {"pearson": statistics.correlation}
             if question == "arousal":  # the only one on the listeners' own scale
                 formulas["ccc"] = statistics.concordance
             for name, formula in formulas.items():
-                value, interval = statistics.estimate(terms, [each[2] for each in own], formula)
+                value, interval = _agreement_on(question, files, formula)
                 yield {
                     "question": question,
                     "measure": measure,
                     "statistic": name,
                     "value": value,
                     "interval": interval,
-                    "files": len(own),
+                    "files": len(files),
                 }
+
+
+def _agreement_on(
+    question: str, files: Sequence[tuple[list[Row], float]], formula: statistics.Formula
+) -> statistics.Estimate:
+    """Each draw of listeners and speakers gives the files other means."""
+    ratings = [each for own, _ in files for each in own]
+    places = np.repeat(np.arange(len(files)), [len(own) for own, _ in files])
+    answers, judged = (
+        np.array([each[question] for each in ratings]),
+        np.array([each for _, each in files]),
+    )
+
+    def score(of_listeners: np.ndarray, of_speakers: np.ndarray) -> np.ndarray:
+        counts = np.bincount(places, of_listeners)
+        means = np.bincount(places, of_listeners * answers) / counts.clip(1)
+        weights = (counts > 0) * np.bincount(places, of_speakers) / np.bincount(places)
+        return formula(
+            weights
+            @ np.column_stack(np.broadcast_arrays(*statistics.correlation_terms(means, judged)))
+        )
+
+    return statistics.crossed_bootstrap(
+        score, *([str(each[key]) for each in ratings] for key in ("listener", "voice"))
+    )

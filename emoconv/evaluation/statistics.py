@@ -1,7 +1,7 @@
 """Scores with intervals, and paired tests. Clips of one speaker are not independent evidence."""
 
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import stats
@@ -22,7 +22,7 @@ def ratio(sums: np.ndarray) -> np.ndarray:
     return sums[..., 0] / sums[..., 1]
 
 
-def correlation_terms(first: float, second: float) -> tuple[float, ...]:
+def correlation_terms(first: Any, second: Any) -> tuple[Any, ...]:
     return first, second, first**2, second**2, first * second, 1.0
 
 
@@ -72,20 +72,32 @@ def estimate(
 def crossed_estimate(
     terms: np.ndarray, listeners: Sequence[str], speakers: Sequence[str], formula: Formula
 ) -> Estimate:
-    """As `estimate`, drawing listeners and speakers each on their own (Owen, 2007)."""
-    value, _ = estimate(terms, speakers, formula, interval=False)
-    if value is None or len(set(listeners)) < 2:
-        return Estimate(value, None)
-    random = np.random.default_rng(0)
+    """As `estimate`, drawing listeners and speakers."""
+    if not len(terms):
+        return Estimate(None, None)
+    return crossed_bootstrap(lambda one, other: formula((one * other) @ terms), listeners, speakers)
+
+
+def crossed_bootstrap(
+    score: Callable[[np.ndarray, np.ndarray], np.ndarray],
+    listeners: Sequence[str],
+    speakers: Sequence[str],
+) -> Estimate:
+    """Draws listeners and speakers each on their own (Owen, 2007). `score` is told how often each
+    row's listener, and its speaker, were drawn.
+    """
+    random, once = np.random.default_rng(0), np.ones(len(listeners))
     groups = [np.unique(names, return_inverse=True)[1] for names in (listeners, speakers)]
 
     def times_drawn(numbers: np.ndarray) -> np.ndarray:
         count = numbers.max() + 1
         return np.bincount(random.integers(count, size=count), minlength=count)[numbers]
 
-    drawn = [np.prod([*map(times_drawn, groups)], axis=0) @ terms for _ in range(RESAMPLES)]
     with np.errstate(divide="ignore", invalid="ignore"):
-        return Estimate(value, _central(formula(np.array(drawn))))
+        if (value := finite(score(once, once))) is None or len(set(listeners)) < 2:
+            return Estimate(value, None)
+        drawn = [score(*map(times_drawn, groups)) for _ in range(RESAMPLES)]
+    return Estimate(value, _central(np.array(drawn)))
 
 
 def _central(scores: np.ndarray) -> tuple[float, float] | None:

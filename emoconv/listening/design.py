@@ -4,7 +4,7 @@ import logging
 import random
 import secrets
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cache
 from pathlib import Path
@@ -27,12 +27,15 @@ from emoconv.util.progress import progress
 log = logging.getLogger(__name__)
 
 FEWEST_TRIALS = 3  # a conversion, a real clip and the attention check
+CHOICES = "choices"  # in a test's settings: the emotions to pick from, if it asks for one
 
 _SOUNDS = ".sounds"  # hidden, so that a test inside a folder of clips never adds to them
 _RATE = 48_000
 _LUFS = -26.0
 _LONGEST_SECONDS = 60
 _REAL_SHARE = 0.15
+_BEEPS, _BEEP_HZ = (3, 4, 5), 800  # their number is the right answer, and never a low one
+_USUAL_EMOTIONS = ("anger", "disgust", "fear", "happiness", "neutral", "sadness")
 
 
 @dataclass(frozen=True)
@@ -40,16 +43,21 @@ class Design:
     data: str
     converted: list[str]
     split: str | None
-    levels: list[float] | None  # None: all that the folders have
+    levels: list[float] | None  # without these and `emotions`, all that the folders have
     trials: int
     pattern: str | None = None
+    emotions: list[str] | None = None
+    paired: bool = False
 
 
 def open_or_make(folder: Path, design: Design) -> RatingStore:
     """A test that exists is continued, and never made anew: its ratings belong to its sounds."""
     if (folder / DATABASE).exists():
         store = RatingStore(folder)
-        if Design(**store.settings) != design:
+        if (
+            Design(**{name: each for name, each in store.settings.items() if name != CHOICES})
+            != design
+        ):
             raise EmoconvError(
                 f"{folder}: holds a test of other files or options; choose another folder, or "
                 "give only -o to go on with it"
@@ -59,28 +67,33 @@ def open_or_make(folder: Path, design: Design) -> RatingStore:
         raise EmoconvError(f"{folder}: is neither an empty folder nor a listening test")
     if design.trials < FEWEST_TRIALS:
         raise EmoconvError(f"--trials: must be {FEWEST_TRIALS} or more")
+    if design.paired and len(design.converted) != 2:
+        raise EmoconvError("--paired: compares two systems; give two folders to --converted")
     samples = list(_samples(folder, design))
-    if not any(sample.kind == "converted" for sample in samples):
+    if not any(sample.system for sample in samples):
         raise EmoconvError("--converted: none of the conversions can be used")
-    return RatingStore.create(folder, asdict(design), samples)
+    targets = {sample.target_emotion for sample in samples if sample.target_emotion}
+    choices = [*sorted({*_USUAL_EMOTIONS, *targets} - {"other"}), "other"]
+    return RatingStore.create(folder, asdict(design) | {CHOICES: choices}, samples)
 
 
 def choose_trials(candidates: Sequence[Candidate], count: int) -> list[int]:
-    """The samples that the fewest listeners have, in random order, with one attention check.
+    """The samples with the fewest ratings, in random order, with an attention check of each kind.
 
-    The check lies in the first half, so that a listener who stops early can still be counted.
+    The checks lie in the first half, so that a listener who stops early can still be counted.
     """
 
-    def least_used(kind: str, most: int) -> list[int]:
-        own = [each for each in candidates if each.kind == kind]
-        return [
-            each.id for each in sorted(own, key=lambda each: (each.uses, random.random()))[:most]
-        ]
+    def least_used(most: int, *kinds: str) -> list[int]:
+        own = [each for each in candidates if each.kind in kinds]
+        own.sort(key=lambda each: (each.rated, each.waiting, random.random()))
+        return [each.id for each in own[:most]]
 
-    real = least_used("real", max(round(_REAL_SHARE * count), 1))
-    order = real + least_used("converted", count - 1 - len(real))
+    checks = least_used(1, "check") + least_used(count > FEWEST_TRIALS, "trap")
+    real = least_used(max(round(_REAL_SHARE * count), 1), "real")
+    order = real + least_used(count - len(checks) - len(real), "converted", "pair")
     random.shuffle(order)
-    order.insert(random.randint(1, max(len(order) // 2, 1)), *least_used("check", 1))
+    for check in checks:
+        order.insert(random.randint(1, max(len(order) // 2, 1)), check)
     return order
 
 
@@ -91,14 +104,7 @@ def _samples(folder: Path, design: Design) -> Iterator[Sample]:
         name: ConvertedFiles(place, sources, design.pattern)
         for name, place in zip(system_names(design.converted), outputs, strict=True)
     }
-    levels = design.levels or sorted(
-        {
-            each.arousal
-            for files in systems.values()
-            for each in files.targets
-            if each.arousal and not each.emotion
-        }
-    )
+    targets = _targets(design, systems.values())
     stored = cache(lambda path: _store(folder, _sound(path)))
     voices = defaultdict(list)
     for source in sources:
@@ -106,26 +112,55 @@ def _samples(folder: Path, design: Design) -> Iterator[Sample]:
     for source in progress(sources, "preparing"):
         voice = source.clip.voice
         try:
-            real = stored(audio := source.file(folder / _SOUNDS))
+            sound = stored(audio := source.file(folder / _SOUNDS))
         except EmoconvError as error:
             log.warning(f"left out {error}")
             continue
-        reference, digest = (
-            _reference(source, voices[voice], lambda each: stored(each.file(folder / _SOUNDS))),
-            file_digest(audio),
+        reference = _reference(
+            source, voices[voice], lambda each: stored(each.file(folder / _SOUNDS))
         )
-        yield Sample("real", None, source.name, None, voice, digest, real, reference)
-        noise = _store(folder, _noise_like(_sound(audio)))
-        yield Sample("check", None, source.name, None, voice, digest, noise, reference)
-        for system, files in systems.items():
-            for level in levels:
+        yield (
+            real := Sample(
+                "real", None, source.name, None, voice, file_digest(audio), sound, reference
+            )
+        )
+        speech, beeps = _sound(audio), random.choice(_BEEPS)
+        yield real._replace(kind="check", audio=_store(folder, _noise_like(speech)))
+        yield real._replace(
+            kind="trap", audio=_store(folder, _with_beeps(speech, beeps)), beeps=beeps
+        )
+        for target in targets:
+            blank = real._replace(
+                kind="converted", level=target.arousal, target_emotion=target.emotion
+            )
+            found = []
+            for system, files in systems.items():
                 try:
-                    path = files.find(source, Target(level))
-                    sound = file_digest(path), stored(path), reference
+                    path = files.find(source, target)
+                    found.append(
+                        blank._replace(system=system, digest=file_digest(path), audio=stored(path))
+                    )
                 except EmoconvError as error:
                     log.warning(f"left out {error}")
-                else:
-                    yield Sample("converted", system, source.name, level, voice, *sound)
+            if not design.paired:
+                yield from found
+            elif found[1:]:
+                other = found[1]
+                yield found[0]._replace(
+                    kind="pair",
+                    reference=other.audio,
+                    versus=other.system,
+                    versus_digest=other.digest,
+                )
+
+
+def _targets(design: Design, systems: Iterable[ConvertedFiles]) -> list[Target]:
+    asked = [*map(Target, design.levels or ())]
+    asked += [Target(emotion=each) for each in design.emotions or ()]
+    present = {each for files in systems for each in files.targets if not each.valence}
+    # Any word after a stem reads as an emotion, so only the usual ones are taken unasked.
+    known = (each for each in present if each.emotion in (None, *_USUAL_EMOTIONS))
+    return asked or sorted(known, key=lambda each: (each.emotion or "", each.arousal or 0))
 
 
 def _reference(source: Source, own: Sequence[Source], stored: Callable[[Source], str]) -> str:
@@ -150,6 +185,12 @@ def _noise_like(sound: np.ndarray) -> np.ndarray:
     """Soft noise that only swells and fades with the speech."""
     noise = ndimage.uniform_filter1d(np.random.default_rng(0).standard_normal(len(sound)), 24)
     return (noise * ndimage.uniform_filter1d(np.abs(sound), _RATE // 2)).astype(np.float32)
+
+
+def _with_beeps(sound: np.ndarray, count: int) -> np.ndarray:
+    seconds = np.arange(_RATE // 5) / _RATE
+    beep = 2 * sound.std() * np.hanning(len(seconds)) * np.sin(2 * np.pi * _BEEP_HZ * seconds)
+    return np.concatenate([sound, np.tile(np.pad(beep, (_RATE // 3, 0)), count)], dtype=np.float32)
 
 
 def _store(folder: Path, sound: np.ndarray) -> str:

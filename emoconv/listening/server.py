@@ -1,8 +1,11 @@
-"""The listening test's pages. They are plain forms, and name a trial only by its position."""
+"""The listening test's pages. They are forms, and name a trial only by its position."""
 
 import logging
+import re
 import secrets
 import socket
+import time
+from collections.abc import Sequence
 from functools import partial
 from typing import Annotated, Any, Literal
 
@@ -11,10 +14,13 @@ import uvicorn
 from fastapi import FastAPI, Form, Path, Request
 from fastapi.exceptions import RequestValidationError
 from fastapi.responses import FileResponse, HTMLResponse, RedirectResponse, Response
+from pydantic import BaseModel, Field
 
+from emoconv.audio.reading import read_audio
+from emoconv.emotion.names import adjective
 from emoconv.errors import EmoconvError
-from emoconv.listening.design import choose_trials
-from emoconv.listening.store import RatingStore
+from emoconv.listening.design import CHOICES, choose_trials
+from emoconv.listening.store import Answer, RatingStore, Trial
 from emoconv.util.files import text_digest
 from emoconv.util.serving import local_only
 
@@ -23,7 +29,7 @@ log = logging.getLogger(__name__)
 _YEAR_SECONDS = 365 * 24 * 3600
 _HEADERS = {
     "Content-Security-Policy": "default-src 'none'; media-src 'self'; style-src 'unsafe-inline'; "
-    "img-src data:; form-action 'self'",
+    "img-src data:; form-action 'self'; script-src 'self'",
     "Cache-Control": "no-store",
     "Referrer-Policy": "no-referrer",
 }
@@ -31,7 +37,40 @@ _HEADERS = {
 _SOUND_HEADERS = _HEADERS | {"etag": '"sound"', "last-modified": "Thu, 01 Jan 1970 00:00:00 GMT"}
 _TEMPLATES = jinja2.Environment(loader=jinja2.PackageLoader("emoconv.listening"), autoescape=True)
 
+_LEAST_SHARE = 0.9  # of a sample's length, that its page must have been open
+_TOKEN = r"^[\w-]{22}$"
+
 Position = Annotated[int, Path(ge=1, le=10**6)]
+
+
+class Filled(BaseModel):
+    """A trial's form. A pair's answers run from the first player, -2, to the second, 2."""
+
+    played: bool = False
+    naturalness: int | None = Field(None, ge=1, le=5)
+    arousal: int | None = Field(None, ge=1, le=7)
+    speaker: Literal["same", "different"] | None = None
+    emotion: str | None = None
+    more_natural: int | None = Field(None, ge=-2, le=2)
+    nearer_target: int | None = Field(None, ge=-2, le=2)
+
+    def answer(self, trial: Trial, choices: Sequence[str]) -> Answer | None:
+        """None unless it is whole."""
+        if trial.sample.kind == "pair":
+            if self.more_natural is None or self.nearer_target is None:
+                return None
+            sign = 1 if trial.swapped else -1
+            return Answer(
+                more_natural=sign * self.more_natural, nearer_target=sign * self.nearer_target
+            )
+        if not (
+            self.naturalness
+            and self.arousal
+            and self.speaker
+            and (self.emotion in choices if choices else not self.emotion)
+        ):
+            return None
+        return Answer(self.naturalness, self.arousal, self.speaker == "same", self.emotion)
 
 
 def _page(name: str, status: int = 200, **context: Any) -> Response:
@@ -50,53 +89,78 @@ def listening_app(store: RatingStore, host: str) -> FastAPI:
         _page, "problem", 404, problem="This address belongs to no listener or trial."
     )
 
-    @app.get("/")
-    def welcome(request: Request, new: bool = False) -> Response:
-        token = request.cookies.get(cookie, "")
-        return _to_listener(token) if store.progress(token) and not new else _page("welcome")
+    incomplete = partial(
+        _page, "problem", 400, problem="Nothing was saved. Go back and answer every question."
+    )
+    choices = store.settings.get(CHOICES, [])
 
-    @app.post("/")
-    def begin() -> Response:
-        token = secrets.token_urlsafe(16)
+    @app.get("/")
+    def home(request: Request, new: bool = False) -> Response:
+        """Whoever has begun gets an address of their own, so Back and Begin find them again."""
+        token = request.cookies.get(cookie, "")
+        return _to_listener(
+            token if store.progress(token) and not new else secrets.token_urlsafe(16)
+        )
+
+    @app.post("/listener/{token}")
+    def begin(token: Annotated[str, Path(pattern=_TOKEN)]) -> Response:
         store.enrol(token, partial(choose_trials, count=store.settings["trials"]))
         response = _to_listener(token)
         response.set_cookie(cookie, token, _YEAR_SECONDS, httponly=True, samesite="lax")
         return response
 
     @app.get("/listener/{token}")
-    def trial(token: str) -> Response:
+    def next_trial(token: str) -> Response:
         if not (progress := store.progress(token)):
-            return unknown()
-        return _page("trial" if progress.position else "thanks", token=token, **progress._asdict())
+            return (
+                _page("welcome", token=token, **store.settings)
+                if re.match(_TOKEN, token)
+                else unknown()
+            )
+        if not progress.position or not (trial := store.trial(token, progress.position)):
+            return _page("thanks", total=progress.total)
+        store.show(token, progress.position)
+        context = {"token": token, "choices": choices, "adjective": adjective, **progress._asdict()}
+        if trial.sample.kind == "pair":
+            return _page(
+                "pair", level=trial.sample.level, emotion=trial.sample.target_emotion, **context
+            )
+        return _page("trial", **context)
+
+    @app.get("/listener/{token}/{position}")
+    def after_an_outage(token: str, position: Position) -> Response:
+        """The address that a browser is left with when a form could not be sent."""
+        return _to_listener(token) if store.progress(token) else unknown()
 
     @app.post("/listener/{token}/{position}")
-    def rate(
-        token: str,
-        position: Position,
-        naturalness: Annotated[int, Form(ge=1, le=5)],
-        arousal: Annotated[int, Form(ge=1, le=7)],
-        speaker: Annotated[Literal["same", "different"], Form()],
-    ) -> Response:
-        if not (progress := store.progress(token)):
+    def rate(token: str, position: Position, form: Annotated[Filled, Form()]) -> Response:
+        if not (trial := store.trial(token, position)):
             return unknown()
-        if position == progress.position:
-            store.rate(token, position, naturalness, arousal, speaker == "same")
+        if not (answer := form.answer(trial, choices)):
+            return incomplete()
+        if trial.answer not in (None, answer):
+            problem = "This was not saved: the sample was rated before, in another tab or earlier."
+            return _page("problem", 409, problem=problem, token=token)
+        if not trial.answer and not (form.played and _was_open_long_enough(store, trial)):
+            problem = "Nothing was saved. Please play the sample to its end first."
+            return _page("problem", 400, problem=problem, token=token)
+        store.rate(token, position, answer)
         return _to_listener(token)
 
     @app.get("/listener/{token}/{position}/{role}.wav")
     def sound(token: str, position: Position, role: str) -> Response:
-        path = store.sounds(token, position).get(role)
-        return (
-            FileResponse(path, headers=_SOUND_HEADERS, media_type="audio/wav")
-            if path
-            else unknown()
-        )
+        trial = store.trial(token, position)
+        if not trial or not (path := store.sounds(trial).get(role)) or not path.is_file():
+            return unknown()
+        return FileResponse(path, headers=_SOUND_HEADERS, media_type="audio/wav")
+
+    @app.get("/played.js")
+    def script() -> Response:
+        return Response(_TEMPLATES.get_template("played.js").render(), media_type="text/javascript")
 
     @app.exception_handler(RequestValidationError)
-    def incomplete(request: Request, error: Exception) -> Response:
-        return _page(
-            "problem", 400, problem="Nothing was saved. Go back and answer all three questions."
-        )
+    def invalid(request: Request, error: Exception) -> Response:
+        return incomplete()
 
     @app.exception_handler(EmoconvError)
     def unavailable(request: Request, error: Exception) -> Response:
@@ -106,7 +170,14 @@ def listening_app(store: RatingStore, host: str) -> FastAPI:
     return app
 
 
+def _was_open_long_enough(store: RatingStore, trial: Trial) -> bool:
+    sounds = [*store.sounds(trial).values()][: 2 if trial.sample.kind == "pair" else 1]
+    seconds = sum(read_audio(path).seconds for path in sounds)
+    return bool(trial.shown_at and time.time() - trial.shown_at >= _LEAST_SHARE * seconds)
+
+
 def serve_test(store: RatingStore, host: str, listener: socket.socket) -> None:
+    store.get_ready()
     # No access log: it would hold each listener's private address.
     config = uvicorn.Config(listening_app(store, host), log_level="warning", access_log=False)
     print(f"http://{host}:{listener.getsockname()[1]}", flush=True)
