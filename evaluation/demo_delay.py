@@ -4,14 +4,9 @@ import argparse
 import shutil
 import statistics
 import time
-from functools import partial
 from pathlib import Path
 
-from playwright.sync_api import Request, expect, sync_playwright
-
-
-def _fetches(level: str, request: Request) -> bool:
-    return request.url.endswith(f"_a{level}.wav")
+from playwright.sync_api import expect, sync_playwright
 
 
 def main() -> None:
@@ -29,7 +24,7 @@ def main() -> None:
         sounds, wholes = [], []
         for level in ("1", "7", "2", "5", "3", "6.5", "1.5"):
             start = time.perf_counter()
-            with page.expect_request_finished(partial(_fetches, level)):
+            with page.expect_request_finished(lambda request: "/convert" in request.url):
                 page.locator("#level input[type=range]").fill(level)
             sounds.append(time.perf_counter() - start)
             page.wait_for_function(

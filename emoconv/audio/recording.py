@@ -15,6 +15,7 @@ FRAME_SAMPLES = 320  # one encoder frame at SPEECH_RATE
 FRAME_SECONDS = FRAME_SAMPLES / SPEECH_RATE
 
 SHORTEST_SECONDS = 0.1
+_PADDING_SECONDS = 0.2  # that a codec may add to a recording of just the longest length
 LONGEST_SECONDS = 4 * 3600
 LONGEST_IN_MEMORY_SECONDS = 30 * 60  # for what takes a clip whole, as training does
 LOWEST_RATE, HIGHEST_RATE = 4_000, 768_000
@@ -83,7 +84,7 @@ def check_extent(
         raise EmoconvError(f"{name}: is empty")
     if seconds < SHORTEST_SECONDS:
         raise EmoconvError(f"{name}: is too short ({seconds:.3f} s; at least {SHORTEST_SECONDS} s)")
-    if seconds > longest_seconds:
+    if seconds > longest_seconds + _PADDING_SECONDS:
         size, unit = (60, "minutes") if longest_seconds > 120 else (1, "s")
         raise EmoconvError(
             f"{name}: is too long ({seconds / size:.1f} {unit}; at most {longest_seconds / size:g})"

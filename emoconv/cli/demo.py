@@ -3,7 +3,7 @@
 import argparse
 
 from emoconv.cli.shared import add_address, add_device
-from emoconv.store import DEFAULT_JUDGE
+from emoconv.store import DEFAULT_JUDGE, DEFAULT_RECOGNIZER
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -20,11 +20,23 @@ def add_options(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--judge", default=DEFAULT_JUDGE, help="rates the level reached (default: %(default)s)"
     )
+    parser.add_argument(
+        "--recognizer",
+        default=DEFAULT_RECOGNIZER,
+        help="of the tab Recognize (default: %(default)s)",
+    )
     add_device(parser)
 
 
 def run(options: argparse.Namespace) -> int:
     from emoconv.demo.server import serve_demo
 
-    serve_demo(options.models, options.host, options.port, options.device, options.judge)
+    serve_demo(
+        options.models,
+        options.host,
+        options.port,
+        options.device,
+        options.judge,
+        options.recognizer,
+    )
     return 0

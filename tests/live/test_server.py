@@ -1,3 +1,4 @@
+import asyncio
 import io
 import json
 import socket
@@ -10,9 +11,11 @@ import numpy as np
 import pytest
 import requests
 import soundfile
+from starlette.requests import ClientDisconnect
 from websockets.exceptions import InvalidStatus
 from websockets.sync.client import connect
 
+from emoconv.demo.server import Jobs
 from emoconv.live.pcm import PcmStream
 from tests.helpers import EXAMPLE, voice
 
@@ -112,3 +115,12 @@ def test_a_stalled_client_harms_no_other_and_a_full_server_says_so(address):
         with pytest.raises(InvalidStatus, match="503"):
             for _ in range(CLIENTS):
                 others.enter_context(connect(f"ws://{address}/stream?shift=1", proxy=None))
+
+
+def test_the_demo_drops_the_job_of_a_visitor_who_has_moved_on():
+    class Gone:
+        async def is_disconnected(self):
+            return True
+
+    with ThreadPoolExecutor() as pool, pytest.raises(ClientDisconnect):
+        pool.submit(asyncio.run, Jobs().run(Gone(), pytest.fail)).result()
