@@ -15,7 +15,8 @@ VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
     "steps-1": {"sampling": {"steps": 1}},
     "steps-10": {"sampling": {"steps": 10}},
     "unstraightened": {"sampling": {"straightening": 0}},
-    "griffin-lim": {"sampling": {"steps": 10, "guidance": 1.5}, "output": {"kind": "griffin-lim"}},
+    "griffin-lim": {"output": {"kind": "griffin-lim"}},
+    "difference": {"output": {"kind": "difference"}},
 }
 
 

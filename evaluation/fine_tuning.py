@@ -40,10 +40,10 @@ def main() -> None:
     anew += ["style_prior=1"] * (options.task == "edit")
     models = [read_recipe(recipe)["init"]]
     for name, keys in {"fine-tuned": [], "from-nothing": anew}.items():
-        start = time.perf_counter()
+        start = time.process_time()
         models.append(str(options.output / name))
         train(recipe, [f"data.manifest={manifest}", f"output={models[-1]}", *keys])
-        print(f"{name}: {(time.perf_counter() - start) / 60:.1f} minutes", flush=True)
+        print(f"{name}: {(time.process_time() - start) / 60:.1f} CPU minutes", flush=True)
     report = "-o", str(options.output / "report")
     emoconv(
         ["evaluate", str(options.manifest), "--model", *models, *_SCORING[options.task], *report]
