@@ -27,9 +27,7 @@ def main() -> None:
             with page.expect_request_finished(lambda request: "/convert" in request.url):
                 page.locator("#level input[type=range]").fill(level)
             sounds.append(time.perf_counter() - start)
-            page.wait_for_function(
-                f"document.body.innerText.includes('for {level}. Level reached')"
-            )
+            page.get_by_text(f"for {level}. Level reached").wait_for()
             wholes.append(time.perf_counter() - start)
     for name, times in (("the sound", sounds), ("its picture and level too", wholes)):
         print(f"{name}: {statistics.median(times):.2f} s at the median, {max(times):.2f} s at most")

@@ -11,7 +11,7 @@ from emoconv.util.files import read_text, write_text
 
 VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
     "guidance-1": {"sampling": {"guidance": 1}},
-    "guidance-6": {"sampling": {"guidance": 6}},
+    "guidance-3": {"sampling": {"guidance": 3}},
     "steps-1": {"sampling": {"steps": 1}},
     "steps-10": {"sampling": {"steps": 10}},
     "unstraightened": {"sampling": {"straightening": 0}},

@@ -17,6 +17,7 @@ _COLUMNS = {  # each score's title and digits; None is a percentage
     "valence_drift": ("Valence drift", 3),
     "distill_mos": ("Distill-MOS", 2),
     "distill_mos_lost": ("Distill-MOS lost", 2),
+    "dnsmos_sig": ("DNSMOS SIG", 2),
     "speaker_cosine": ("Speaker cosine", 2),
     "wer": ("Word errors", None),
     "length_ratio": ("Length over the source's", 2),
@@ -116,8 +117,21 @@ def words() -> Table:
 
 
 def generators() -> Table:
-    rows = {each["name"]: each for each in result("generators")["systems"]}
-    return table("System", rows, "mse distill_mos speaker_cosine")
+    sets = {"": "the 60 clips", "-nemo": "10 of nEMO", "-difference": "20 of the 60"}
+    rows = {
+        f"{title}: {each['name']}": each
+        for suffix, title in sets.items()
+        for each in result(f"generators{suffix}")["systems"]
+    }
+    return table("Speech and system", rows, "mse distill_mos dnsmos_sig speaker_cosine")
+
+
+def generators_words() -> Table:
+    systems = result("generators-words")["systems"]
+    return [["Word errors", *(each["language"] for each in systems[0]["by_language"])]] + [
+        [system["name"], *(cell(each, "wer") for each in system["by_language"])]
+        for system in systems
+    ]
 
 
 def recognizers() -> Table:
@@ -131,7 +145,16 @@ def recognizers() -> Table:
 
 TABLES: dict[str, Callable[[], Table]] = {
     each.__name__: each
-    for each in (headline, by_corpus, emotions, takes, words, generators, recognizers)
+    for each in (
+        headline,
+        by_corpus,
+        emotions,
+        takes,
+        words,
+        generators,
+        generators_words,
+        recognizers,
+    )
 } | {"unseen_by_level": lambda: by_level("unseen"), "clips_by_level": lambda: by_level("clips")}
 
 

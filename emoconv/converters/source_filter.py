@@ -10,6 +10,7 @@ import torch
 from pydantic import Field, PositiveInt
 from scipy.ndimage import maximum_filter1d
 from torch import nn
+from torch.nn import functional as F
 
 from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
 from emoconv.dsp.bands import band_shapes
@@ -18,9 +19,7 @@ from emoconv.encoders.convnext import ConvNext
 from emoconv.util.settings import Settings
 
 _FFT_SIZE = 512
-# A spectral loss prefers pulses to noise, as they vary less, and would make the voice buzz.
-# So there are none above this, or where the recording is unvoiced.
-_HIGHEST_HARMONIC_HZ = 5000
+_SURROUNDING_BANDS = 17
 _GAIN_SCALE = 3.0  # nepers; speech spans several, and the last layer would be slow to get there
 _RESTING_GAIN = -5.0
 
@@ -30,10 +29,18 @@ class SourceFilterSettings(Settings):
     width: PositiveInt = 224
     layers: PositiveInt = 8
     bands: int = Field(default=64, ge=2, le=128)
+    # A spectral loss prefers pulses to noise, as they vary less, and would make the voice buzz.
+    # So there are none above this, or where the recording is unvoiced.
+    harmonics_hz: float = Field(default=5000, ge=1000, le=8000)
+    # A mean envelope has blunt formants. Outside training, they stand out by this share more.
+    sharpening: float = Field(default=0, ge=0, le=2)
 
 
 def source_inputs(
-    log_f0: np.ndarray, voiced: np.ndarray, random: np.random.Generator
+    log_f0: np.ndarray,
+    voiced: np.ndarray,
+    random: np.random.Generator,
+    settings: SourceFilterSettings,
 ) -> dict[str, torch.Tensor]:
     """From log hertz and voicing every 10 ms, each (hops,), to `pitch` (frames, 4) and `source`
     (frames, 2, 320): a pulse train and noise, both with a flat spectrum and of unit power.
@@ -41,7 +48,7 @@ def source_inputs(
     places = np.arange(len(log_f0) * F0_HOP) / F0_HOP
     hertz = np.interp(places, np.arange(len(log_f0)), np.exp(log_f0))
     half_phase = torch.from_numpy(np.pi * (np.cumsum(hertz / SPEECH_RATE) % 1 - 0.5)).float()
-    harmonics = torch.from_numpy(_HIGHEST_HARMONIC_HZ // hertz).float()
+    harmonics = torch.from_numpy(settings.harmonics_hz // hertz).float()
     # The sum of the harmonics' cosines, in closed form.
     terms = 2 * harmonics + 1
     pulses = terms * torch.sinc(terms * half_phase / np.pi) / torch.sinc(half_phase / np.pi) - 1
@@ -60,6 +67,7 @@ class SourceFilterGenerator(nn.Module):
 
     def __init__(self, input_width: int, settings: SourceFilterSettings) -> None:
         super().__init__()
+        self.settings = settings
         self.first = nn.Linear(input_width, settings.width)
         self.pitch = nn.Linear(2 * HOPS_A_FRAME, settings.width, bias=False)
         self.blocks = ConvNext(settings.width, settings.layers)
@@ -86,6 +94,8 @@ class SourceFilterGenerator(nn.Module):
             if envelope is None
             else envelope[:, :, None] + gains
         )
+        if self.settings.sharpening and not self.training:
+            gains = gains + self.settings.sharpening * (gains - _surroundings(gains))
         gains = torch.cat([gains, gains[:, -1:]], dim=1)
         with torch.autocast(inputs.device.type, enabled=False):
             return self._filter(source.transpose(1, 2).flatten(2), *gains.unbind(2))
@@ -106,6 +116,12 @@ class SourceFilterGenerator(nn.Module):
         response = torch.complex(magnitude * phase.cos(), magnitude * phase.sin())
         spectrum = pulses * response + noise * (noise_gains @ to_magnitude).exp()
         return torch.istft(spectrum.mT, _FFT_SIZE, F0_HOP, window=window, length=source.shape[-1])
+
+
+def _surroundings(gains: torch.Tensor) -> torch.Tensor:
+    """Of (batch, hops, 2, bands): the mean of the bands round each."""
+    padded = F.pad(gains.flatten(1, 2), (_SURROUNDING_BANDS // 2,) * 2, "replicate")
+    return F.avg_pool1d(padded, _SURROUNDING_BANDS, 1).view_as(gains)
 
 
 def _minimum_phase(bands: int) -> torch.Tensor:

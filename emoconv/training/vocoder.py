@@ -37,6 +37,7 @@ class VocoderRecipe(Recipe):
 class VocoderDataset(Dataset):
     def __init__(self, recipe: VocoderRecipe, features: CachedFeatures, run: Run) -> None:
         self.features, self.frames = features, round(recipe.segment_seconds / FRAME_SECONDS)
+        self.generator = recipe.model.generator
         self.train, self.dev = run.train, subsample(run.dev, recipe.dev_segments)
         self.probabilities = draw_probabilities(run.train, [0] * len(run.train), recipe.data)
 
@@ -46,7 +47,7 @@ class VocoderDataset(Dataset):
     def _example(self, clip: Clip, random: np.random.Generator) -> Batch:
         frames = self.features.speech(clip).view(-1, FRAME_SAMPLES)
         kept = random_segment(len(frames), self.frames, random)
-        source = source_inputs(*pitch_of(self.features.f0(clip), kept), random)
+        source = source_inputs(*pitch_of(self.features.f0(clip), kept), random, self.generator)
         return {"speech": frames[kept].flatten()} | source
 
 

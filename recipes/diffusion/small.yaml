@@ -19,8 +19,8 @@ model:
   timing: relative
   matches_timbre: true
   # Unstraightened, level 1 is sadder than level 2 but no calmer.
-  sampling: {sampler: fast, steps: 4, guidance: 3, straightening: 1}
-  output: {kind: source-filter, model: vocoder-small}
+  sampling: {sampler: fast, steps: 3, guidance: 6, temperature: 0.5, straightening: 1}
+  output: {kind: source-filter, model: vocoder-small, shares: {pitch: 1.0}}
 segment_seconds: 1.26
 prosody: {least_quickening: 0.03}
 dev_segments: 192

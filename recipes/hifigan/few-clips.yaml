@@ -11,5 +11,5 @@ model:
   sizes: {units: 16, speaker: 4, arousal: 4, hidden: 32}
 segment_seconds: 0.4
 discriminators: {narrowing: 16}
-warm_up: {length: 12, batch_size: 4, learning_rate: 0.003}
+warm_up: {length: 24, batch_size: 4, learning_rate: 0.003}
 train: {steps: 150, batch_size: 4, decay: null, largest_gradient_norm: 100, validate_every: 300, workers: 0}

@@ -13,21 +13,22 @@ model:
   units: {name: openai/whisper-base, layer: 4, clusters: 500, window_seconds: 5, centred: true}
   speaker: {name: openai/whisper-base, layer: 0}
   inputs: {units: 128, speaker: 32, arousal: 32}
-  generator: {kind: source-filter, width: 224, layers: 8, bands: 64}
+  generator: {kind: source-filter, width: 224, layers: 8, bands: 64, harmonics_hz: 3600, sharpening: 0.55}
   soft_units: 32
   timing: relative
   matches_timbre: true
   sizes: {units: 48, speaker: 8, arousal: 8, hidden: 64}
 segment_seconds: 1.28
-losses: {brief_mel: 20, recognizer: 0, conversion: 2, change: 10}
+# Discriminators double the time of a step, and made this generator no more natural.
+losses: {adversarial: 0, features: 0, brief_mel: 20, recognizer: 0, conversion: 1.5, change: 15}
 prosody: {duration_weight: 2, least_quickening: 0.03, other_voice_share: 0.7}
 discriminators: {narrowing: 16}
 warm_up: {length: 12, batch_size: 12, learning_rate: 0.0015}
 dev_segments: 128
 train:
   steps: 500
-  batch_size: 6
-  learning_rate: 0.0003
+  batch_size: 8
+  learning_rate: 0.0005
   betas: [0.8, 0.99]
   largest_gradient_norm: 100
   validate_every: 250

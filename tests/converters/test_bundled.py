@@ -13,6 +13,7 @@ from emoconv import EmoconvError, load_converter, load_recognizer
 from emoconv.audio.reading import read_audio
 from emoconv.dsp.loudness import loudness
 from emoconv.encoders.whisper import Whisper
+from emoconv.store import BUNDLED, CONFIG
 from tests.helpers import EXAMPLE, OTHER_EXAMPLE, median_f0, voice
 
 
@@ -28,8 +29,11 @@ def test_higher_levels_are_higher_faster_and_heard_so(model, example):
 
 
 @pytest.mark.parametrize("model", ["edit", "diffusion-small"])
-def test_its_own_level_leaves_a_clip_as_it_is(model):
-    converter = load_converter(model)
+def test_its_own_level_leaves_a_clip_as_it_is(model, tmp_path):
+    """A diffusion model does so with the output `difference`."""
+    config = shutil.copytree(BUNDLED / model, tmp_path / "copy") / CONFIG
+    config.write_text(config.read_text().replace('"source-filter"', '"difference"'))
+    converter = load_converter(config.parent)
     source = read_audio(EXAMPLE).samples[:, 0]
     np.testing.assert_allclose(converter.convert(EXAMPLE, shift=0).samples, source, atol=1e-6)
     np.testing.assert_allclose(converter.convert(EXAMPLE, like=EXAMPLE).samples, source, atol=1e-6)

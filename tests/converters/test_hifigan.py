@@ -12,7 +12,7 @@ from emoconv.converters.hifigan.aligner import pool_over_runs
 from emoconv.converters.hifigan.converter import HifiganConverter
 from emoconv.converters.hifigan.network import HifiganConfig, HifiganNetwork
 from emoconv.converters.hifigan.upsampling import UpsamplingSettings
-from emoconv.converters.source_filter import source_inputs
+from emoconv.converters.source_filter import SourceFilterSettings, source_inputs
 from emoconv.training.tasks import load_recipe
 from evaluation.generator_speed import twins
 from tests.helpers import RECIPES, voice
@@ -94,7 +94,12 @@ def test_a_seed_repeats_the_noise():
 
 @given(st.floats(70, 600))
 def test_the_pulse_train_is_all_harmonics_at_unit_power(hertz):
-    inputs = source_inputs(np.full(100, np.log(hertz)), np.ones(100), np.random.default_rng(0))
+    inputs = source_inputs(
+        np.full(100, np.log(hertz)),
+        np.ones(100),
+        np.random.default_rng(0),
+        SourceFilterSettings(kind="source-filter"),
+    )
     pulses = inputs["source"][:, 0].flatten().numpy()
     phase = 2 * np.pi * hertz * np.arange(1, 16_001) / 16_000 - np.pi
     harmonics = np.arange(1, 5000 // np.exp(np.log(hertz)) + 1)

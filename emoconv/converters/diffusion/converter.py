@@ -25,7 +25,6 @@ from emoconv.converters.resynthesis import (
     shaped_like,
     source_hops,
 )
-from emoconv.converters.source_filter import source_inputs
 from emoconv.converters.unit_based import UnitConverter
 from emoconv.dsp.pitch_marks import PitchMarks, place_marks
 from emoconv.dsp.splicing import Rendered
@@ -104,7 +103,7 @@ class DiffusionConverter(UnitConverter[DiffusionNetwork, DiffusionFeatures]):
         if not isinstance(self._vocode, SourceFilterVocoder):
             return self._vocode(mels), hops
         assert pitch
-        return self._vocode(mels, source_inputs(*pitch, target.random())), hops
+        return self._vocode(mels, pitch, target.random()), hops
 
     def _edit(
         self, features: Features, marks: PitchMarks, phrase: Recording, target: PhraseTarget

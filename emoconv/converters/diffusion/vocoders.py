@@ -4,11 +4,14 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
 import torch
 
 from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
 from emoconv.converters.diffusion.network import Output
+from emoconv.converters.diffusion.sampling import Pitch
 from emoconv.converters.resynthesis import in_pieces
+from emoconv.converters.source_filter import source_inputs
 from emoconv.converters.vocoder import load_vocoder
 from emoconv.dsp.f0 import HOPS_A_FRAME
 from emoconv.dsp.mel import Mel, mel_filters, spectrum
@@ -50,8 +53,10 @@ class SourceFilterVocoder:
             raise EmoconvError(f"{name}: is for another kind of mel spectrogram")
 
     @torch.no_grad()
-    def __call__(self, mels: torch.Tensor, source: dict[str, torch.Tensor]) -> torch.Tensor:
-        """With the `source_inputs` of the same speech."""
+    def __call__(
+        self, mels: torch.Tensor, pitch: Pitch, random: np.random.Generator
+    ) -> torch.Tensor:
+        source = source_inputs(*pitch, random, self._model.config.generator)
         model, frames = self._model, len(source["pitch"])
         each_frame = model.at_hops(
             mels.clamp(max=_LOUDEST_LOG_MEL), HOPS_A_FRAME * frames

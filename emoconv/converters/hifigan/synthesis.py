@@ -7,7 +7,7 @@ from emoconv.converters.features import Features
 from emoconv.converters.hifigan.network import HifiganNetwork
 from emoconv.converters.phrase_target import PhraseTarget
 from emoconv.converters.resynthesis import frames_of, in_pieces, new_pitch, source_hops
-from emoconv.converters.source_filter import source_inputs
+from emoconv.converters.source_filter import SourceFilterSettings, source_inputs
 
 
 @torch.no_grad()
@@ -15,9 +15,9 @@ def synthesise(network: HifiganNetwork, features: Features, target: PhraseTarget
     """(time,) at 16 kHz."""
     prosody, synthesizer = network.prosody, network.synthesizer
     hops, source = source_hops(network, features, target), {}
-    if prosody.pitch:
+    if isinstance(settings := network.config.generator, SourceFilterSettings):
         pitch = new_pitch(prosody, network.config.shares, features, target, hops)
-        source = source_inputs(*pitch, target.random())
+        source = source_inputs(*pitch, target.random(), settings)
     embedded = features.embedded
     if embedded is None:
         embedded = synthesizer.units(features.units.to(prosody.device))

@@ -24,7 +24,7 @@ _FREE_KEYS = (
         "train.workers",
         "train.patience_minutes",
     ),
-    *("model.timing", "model.matches_timbre", "model.shares."),
+    *("model.timing", "model.matches_timbre", "model.shares.", "model.generator.sharpening"),
     *("model.sampling.", "model.output.", "model.strengths.", _COMMANDS, _STEPS_DONE),
 )
 

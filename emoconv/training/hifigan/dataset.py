@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from emoconv.converters.source_filter import source_inputs
+from emoconv.converters.source_filter import SourceFilterSettings, source_inputs
 from emoconv.corpora.manifest import Clip
 from emoconv.dsp.f0 import pitch_of
 from emoconv.training.data.features import CachedFeatures
@@ -16,11 +16,14 @@ class HifiganDataset(SegmentDataset):
     def __init__(self, recipe: HifiganRecipe, features: CachedFeatures, run: Run) -> None:
         super().__init__(recipe, features, run, recipe.model.uses_pitch)
         self.has_frames = recipe.model.hears_frames
+        self.generator = recipe.model.generator
 
     def example(self, clip: Clip, kept: np.ndarray, random: np.random.Generator) -> Batch:
         example = {"speech": self.features.speech(clip, kept)}
         if self.has_frames:
             example["frames"] = self.features.frames(clip)[kept]
-        if self.has_f0:
-            example |= source_inputs(*pitch_of(self.features.f0(clip), kept), random)
+        if isinstance(self.generator, SourceFilterSettings):
+            example |= source_inputs(
+                *pitch_of(self.features.f0(clip), kept), random, self.generator
+            )
         return example

@@ -16,10 +16,8 @@ class GanLosses(Settings):
 
 class LossWeights(GanLosses):
     recognizer: NonNegativeFloat = 1.0
-    # Each segment is also made at a random level, which the recognizer is to hear in it. Soft
-    # units need this: they tell the generator the true level, and it would ignore the one asked.
-    conversion: NonNegativeFloat = 0.0
-    change: NonNegativeFloat = 0.0  # how far and how unsteadily that moves the spectrum
+    conversion: NonNegativeFloat = 0.0  # these two are of conversions to random levels
+    change: NonNegativeFloat = 0.0
     aligner: NonNegativeFloat = 1.0
 
 

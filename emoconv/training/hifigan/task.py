@@ -8,20 +8,16 @@ from torch.nn import functional as F
 from emoconv.converters.hifigan.network import HifiganNetwork
 from emoconv.converters.hifigan.synthesis import synthesise
 from emoconv.converters.phrase_target import PhraseTarget
-from emoconv.dsp.mel import Mel, log_mel
-from emoconv.emotion.scale import HIGHEST, LOWEST, MIDDLE, SPAN
+from emoconv.emotion.scale import HIGHEST, LOWEST
 from emoconv.emotion.target import Target
 from emoconv.recognition.base import Recognizer
+from emoconv.training.conversions import asked_levels, conversion_terms
 from emoconv.training.engine.losses import concordance, from_all_processes
 from emoconv.training.engine.task import Batch, Terms
 from emoconv.training.hifigan.dataset import HifiganDataset
 from emoconv.training.hifigan.gan import GanTask
 from emoconv.training.hifigan.recipe import HifiganRecipe
 from emoconv.training.prosody.task import ProsodyTask
-
-_ENVELOPE = Mel(fft_size=512, bands=32, floor=1e-4)
-_FLUTTER = 3.0
-_OVERSHOOT = 1.3  # another recognizer hears only a part of what this one does
 
 
 class HifiganTask(GanTask):
@@ -64,19 +60,9 @@ class HifiganTask(GanTask):
                 prediction, labels = from_all_processes(prediction), from_all_processes(labels)
             terms["recognizer"] = 1 - concordance(prediction, labels).mean()
         if weights.conversion and not self.warming_up:
-            asked = LOWEST + (batch["any_level"] - LOWEST) * SPAN / (SPAN - 1)
-            terms |= self._conversion_terms(speak(asked), speech.detach(), asked)
+            asked = asked_levels(batch)
+            terms |= conversion_terms(self.recognizer, speak(asked), speech, asked)
         return self.weighted(terms) | self.prosody(batch | {"units": content.units})
-
-    def _conversion_terms(
-        self, converted: torch.Tensor, rebuilt: torch.Tensor, asked: torch.Tensor
-    ) -> Terms:
-        heard = self.recognizer.outputs(converted)[0][..., 0]
-        change = log_mel(converted, _ENVELOPE) - log_mel(rebuilt, _ENVELOPE)
-        return {
-            "conversion": (heard - MIDDLE - _OVERSHOOT * (asked[:, None] - MIDDLE)).square().mean(),
-            "change": change.square().mean() + _FLUTTER * change.diff(dim=1).square().mean(),
-        }
 
     def audio_samples(self) -> dict[str, torch.Tensor]:
         samples = {}
