@@ -29,7 +29,7 @@ def emotion_name(spelling: str) -> str:
     >>> [emotion_name(each) for each in ("Angry", "ang", "anger", "Smug")]
     ['anger', 'anger', 'anger', 'smug']
     """
-    plain = " ".join(unicodedata.normalize("NFC", spelling).lower().split())
+    plain = " ".join(unicodedata.normalize("NFKC", spelling).lower().split()).rstrip(".")
     return _EMOTIONS.get(plain, plain)
 
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from emoconv.raters.answers import Question
 
 _BUSIEST_RATERS = 2000  # whose pairs are formed
-_SHARED_CLIPS = 10  # that a pair needs, where any has so many
+_SHARED_CLIPS, _ENOUGH_PAIRS = 10, 200  # a pair needs so many clips, where so many pairs have them
 
 
 def sums_by(numbers: np.ndarray, values: np.ndarray, count: int = 0) -> np.ndarray:
@@ -105,7 +105,8 @@ def pairwise_agreement(question: Question) -> dict[str, float]:
     )
     shared = (ones.T @ ones).toarray()
     others = np.triu(shared, 1)
-    pairs = np.nonzero(others >= max(min(_SHARED_CLIPS, others.max()), 2))
+    fewest = np.sort(others[others > 1])[-_ENOUGH_PAIRS:].min(initial=_SHARED_CLIPS)
+    pairs = np.nonzero(others >= fewest)
     if not (count := shared[pairs]).size:
         return {"cronbach_alpha": np.nan, "kappa": np.nan, "pairs": 0}
 
