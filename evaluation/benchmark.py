@@ -13,8 +13,8 @@ RESULTS = Path(__file__).with_name("results")
 _SOUND = "arousal,distill-mos,speaker,prosody"
 _EMOTIONS = "--source-emotion neutral --emotions angry,fearful,happy,sad"
 _TAKES = f"--model edit {_EMOTIONS} --take-level --metrics parallel"
-_GENERATORS = "--model hifigan-small diffusion-small"
-_DIFFERENCE = "out/variants/difference"  # from diffusion_variants.py
+# The last is made by `diffusion_variants.py -o out/variants`.
+_GENERATORS = "--model hifigan-small diffusion-small out/variants/generated"
 _OF_GENERATORS = "arousal,distill-mos,dnsmos,speaker"
 _RECOGNIZERS = "--model emotion-whisper emotion-small"
 # The arguments of `emoconv evaluate`, with the corpora in corpora/ and their manifests in data/.
@@ -29,8 +29,6 @@ RUNS = {
     "takes-crema-d": f"data/crema-d.jsonl {_TAKES}",
     "takes-emodb": f"data/emodb.jsonl {_TAKES}",
     "generators": f"corpora/benchmark {_GENERATORS} --metrics {_OF_GENERATORS}",
-    "generators-difference": f"corpora/benchmark --model diffusion-small {_DIFFERENCE} --clips 20 "
-    f"--metrics {_OF_GENERATORS}",
     "generators-nemo": f"data/nemo.jsonl {_GENERATORS} --clips 10 --metrics {_OF_GENERATORS}",
     "generators-words": f"corpora/benchmark {_GENERATORS} --clips 36 --levels 2,6 --metrics words",
     "recognizers-crema-d": f"data/crema-d.jsonl {_RECOGNIZERS}",

@@ -20,6 +20,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("recipe", type=Path)
     parser.add_argument("manifest", type=Path, help="of real clips with labels")
+    parser.add_argument("overrides", nargs="*", metavar="KEY=VALUE")
     parser.add_argument("-o", "--output", type=Path, required=True)
     parser.add_argument("--clips", type=int, default=100_000)
     options = parser.parse_args()
@@ -35,7 +36,9 @@ def main() -> None:
         )
 
     write_manifest(folder / "real.jsonl", real)
-    emoconv("train", "real.jsonl", f"output={folder / 'first'}", "train.steps=1")
+    emoconv(
+        "train", "real.jsonl", f"output={folder / 'first'}", "train.steps=1", *options.overrides
+    )
     models, clips = [real[number % len(real)] for number in range(options.clips)], []
     for number, model in enumerate(models):
         path = folder / "clips" / str(number % 256) / f"{number}.wav"
@@ -61,6 +64,7 @@ def main() -> None:
             f"output={folder / 'run'}",
             f"init={folder / 'first'}",
             f"train.steps={steps}",
+            *options.overrides,
         )
     print(f"resumed and finished in {time.perf_counter() - start:.0f} s")
 

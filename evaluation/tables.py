@@ -117,7 +117,7 @@ def words() -> Table:
 
 
 def generators() -> Table:
-    sets = {"": "the 60 clips", "-nemo": "10 of nEMO", "-difference": "20 of the 60"}
+    sets = {"": "the 60 clips", "-nemo": "10 of nEMO"}
     rows = {
         f"{title}: {each['name']}": each
         for suffix, title in sets.items()

@@ -1,6 +1,6 @@
 # The bundled `diffusion-small`, from the open corpora, built to learn on a CPU.
 task: diffusion
-description: Generates the speech anew with a small EmoConv-Diff and its own vocoder
+description: Renders the difference between two small EmoConv-Diff samples onto the real recording
 output: runs/diffusion-small
 data:
   manifest: [data/crema-d.jsonl, data/emodb.jsonl, data/librispeech.jsonl]
@@ -20,7 +20,8 @@ model:
   matches_timbre: true
   # Unstraightened, level 1 is sadder than level 2 but no calmer.
   sampling: {sampler: fast, steps: 3, guidance: 6, temperature: 0.5, straightening: 1}
-  output: {kind: source-filter, model: vocoder-small, shares: {pitch: 1.0}}
+  # The kind `source-filter` generates the speech anew, and loses a fifth of the words.
+  output: {kind: difference, model: vocoder-small, shares: {pitch: 1.0}}
 segment_seconds: 1.26
 prosody: {least_quickening: 0.03}
 dev_segments: 192

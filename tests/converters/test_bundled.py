@@ -14,7 +14,7 @@ from emoconv.audio.reading import read_audio
 from emoconv.dsp.loudness import loudness
 from emoconv.encoders.whisper import Whisper
 from emoconv.store import BUNDLED, CONFIG
-from tests.helpers import EXAMPLE, OTHER_EXAMPLE, median_f0, voice
+from tests.helpers import EXAMPLE, OTHER_EXAMPLE, loaded_metric, median_f0, voice
 
 
 @pytest.mark.parametrize("example", [EXAMPLE, OTHER_EXAMPLE])
@@ -29,11 +29,8 @@ def test_higher_levels_are_higher_faster_and_heard_so(model, example):
 
 
 @pytest.mark.parametrize("model", ["edit", "diffusion-small"])
-def test_its_own_level_leaves_a_clip_as_it_is(model, tmp_path):
-    """A diffusion model does so with the output `difference`."""
-    config = shutil.copytree(BUNDLED / model, tmp_path / "copy") / CONFIG
-    config.write_text(config.read_text().replace('"source-filter"', '"difference"'))
-    converter = load_converter(config.parent)
+def test_its_own_level_leaves_a_clip_as_it_is(model):
+    converter = load_converter(model)
     source = read_audio(EXAMPLE).samples[:, 0]
     np.testing.assert_allclose(converter.convert(EXAMPLE, shift=0).samples, source, atol=1e-6)
     np.testing.assert_allclose(converter.convert(EXAMPLE, like=EXAMPLE).samples, source, atol=1e-6)
@@ -98,3 +95,13 @@ def test_saving_overwrites_only_when_asked_and_never_the_input(converter, tmp_pa
 def test_a_bad_target_is_refused(converter, target):
     with pytest.raises(EmoconvError):
         converter.convert(EXAMPLE, **target)
+
+
+def test_diffusion_generates_speech_through_the_bundled_vocoder(tmp_path):
+    config = shutil.copytree(BUNDLED / "diffusion-small", tmp_path / "generating") / CONFIG
+    config.write_text(config.read_text().replace('"difference"', '"source-filter"'))
+    analysis = load_converter(config.parent).analyse(EXAMPLE)
+    calm, own, excited = (analysis.convert(shift=each).recording.speech for each in (-2, 0, 2))
+    assert median_f0(calm) < median_f0(own) < median_f0(excited) and len(calm) > len(excited)
+    heard = loaded_metric("words", whisper="openai/whisper-base").measure(own, "en")["heard"]
+    assert "train" in heard and "still need" in heard

@@ -4,8 +4,8 @@ import torch
 from accelerate import Accelerator
 
 from emoconv.corpora.manifest import Clip
-from emoconv.corpora.sound import clip_digests
 from emoconv.training.data.cache import FeatureCache
+from emoconv.training.data.digests import clip_digests
 from tests.helpers import voice, write
 
 
@@ -22,7 +22,7 @@ def test_only_what_is_new_or_changed_is_extracted(tmp_path):
             seconds.append(len(speech.samples) // 16_000)
             return {"length": torch.tensor(len(speech.samples))}
 
-        cache = FeatureCache(tmp_path / "cache", "lengths", settings, clip_digests(clips))
+        cache = FeatureCache(tmp_path / "cache", "lengths", settings, clip_digests(clips, tmp_path))
         cache.fill(clips, extract, Accelerator())
         assert cache[clips[0]]["length"] == 16_000
         return seconds

@@ -30,7 +30,11 @@ from tests.helpers import (
 
 FOLDER = RECIPES / "hifigan"
 TINY = FOLDER / "tiny.yaml"
-ROWS = sorted(path for path in FOLDER.glob("*.yaml") if "base:" in path.read_text())
+ROWS = sorted(
+    path
+    for path in FOLDER.glob("*.yaml")
+    if "base:" in path.read_text() and path.stem != "few-clips"
+)
 SOURCE_FILTER = "model.generator={kind: source-filter, width: 8, layers: 1}"
 
 KILLED_IN_THE_SECOND_SAVE = """

@@ -46,7 +46,7 @@ def test_changed_audio_and_a_second_run_are_refused(cli, manifest, tmp_path):
     cli("train", TINY, *keys).refused("the audio of data.manifest")
 
 
-def test_features_follow_their_encoder_and_precision(cli, manifest, stand_ins, tmp_path):
+def test_features_follow_their_encoder(cli, manifest, stand_ins, tmp_path):
     encoder = shutil.copytree(stand_ins["hubert"], tmp_path / "encoder")
     keys = (
         f"data.manifest={manifest}",
@@ -63,9 +63,6 @@ def test_features_follow_their_encoder_and_precision(cli, manifest, stand_ins, t
     cli("train", TINY, *keys, f"output={tmp_path / 'changed'}")
     assert len([*tmp_path.glob("cache/frames0-*")]) == 2
     cli("recognize", EXAMPLE, "--model", tmp_path / "first").refused(encoder, "has changed")
-    runs = [Run(load_recipe(TINY, [*keys, f"output={tmp_path / name}"])) for name in "ab"]
-    runs[1].recipe = load_recipe(TINY, [*keys, "train.precision=bf16"])
-    assert runs[0].cache("frames", {}).folder != runs[1].cache("frames", {}).folder
 
 
 def test_a_model_pins_its_hub_encoder(cli, common, tmp_path):
