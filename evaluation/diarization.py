@@ -24,7 +24,8 @@ _TURNS, _LONGEST_TURN_SECONDS = 8, 6  # of each speaker
 
 def joined_talks(clips: Sequence[Clip], repeats: int) -> Iterator[tuple[np.ndarray, list[Segment]]]:
     """For each corpus, of 2 to 5 speakers in random order and in any emotion."""
-    random, corpora = np.random.default_rng(0), defaultdict(lambda: defaultdict(list))
+    random = np.random.default_rng(0)
+    corpora: dict[str, dict[str, list[Clip]]] = defaultdict(lambda: defaultdict(list))
     for clip in clips:
         corpora[clip.corpus][clip.voice].append(clip)
     for voices in corpora.values():

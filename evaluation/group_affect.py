@@ -61,7 +61,7 @@ def _group(
     names, seconds = sorted({str(each.speaker) for each in turns}), max(each.end for each in turns)
     shape = int(seconds / WINDOW_SECONDS) + 1, len(names)
     levels, ways = random.uniform(3.5, 5, shape), random.choice([-1, 1], shape)
-    sums, times = Sums(len(names), seconds), defaultdict(list)
+    sums, times = Sums(len(names), seconds), defaultdict[tuple[int, int], list[float]](list)
     for start, end, speaker, _ in turns:
         member = names.index(str(speaker))
         while end - start > 0.3:
