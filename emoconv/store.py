@@ -3,7 +3,7 @@
 import json
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -37,6 +37,7 @@ def shipped(folder: str) -> Path:
 BUNDLED = shipped("checkpoints")
 
 Config = TypeVar("Config", bound=Settings)
+Network = TypeVar("Network", bound="torch.nn.Module")
 
 
 @dataclass(frozen=True)
@@ -67,6 +68,11 @@ class StoredModel:
                 f"{self.folder / WEIGHTS}: is missing, damaged or not of this {CONFIG}"
             ) from error
         network.eval().requires_grad_(False)
+
+    def network(self, kind: Callable[[Config], Network], schema: type[Config]) -> Network:
+        """Built from its config, and filled."""
+        self.fill(network := kind(self.config(schema)))
+        return network
 
     @property
     def digest(self) -> str:

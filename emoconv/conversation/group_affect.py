@@ -116,9 +116,7 @@ class GroupNetwork(nn.Module):
 
 
 def load_group_model(name: str) -> GroupNetwork:
-    stored = open_model(name, KIND)
-    stored.fill(network := GroupNetwork(stored.config(GroupConfig)))
-    return network
+    return open_model(name, KIND).network(GroupNetwork, GroupConfig)
 
 
 @torch.no_grad()

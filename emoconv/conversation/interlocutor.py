@@ -146,6 +146,4 @@ def windows_of(talk: torch.Tensor, stride: int = _STRIDE) -> torch.Tensor:
 
 
 def load_interlocutor_model(name: str) -> InterlocutorNetwork:
-    stored = open_model(name, KIND)
-    stored.fill(network := InterlocutorNetwork(stored.config(InterlocutorConfig)))
-    return network
+    return open_model(name, KIND).network(InterlocutorNetwork, InterlocutorConfig)

@@ -11,7 +11,7 @@ import numpy as np
 
 from emoconv.conversation.signals import STEP_SECONDS, Signals, bridged
 from emoconv.conversation.speakers import Talk
-from emoconv.conversation.synchrony import MEASURES, against_chance
+from emoconv.conversation.synchrony import MEASURES, against_chance, asymmetric_against_chance
 from emoconv.conversation.turns import talk_statistics
 from emoconv.conversation.windows import (
     AGGREGATES,
@@ -75,7 +75,7 @@ def _pairs(names: Sequence[str], signals: Signals) -> Iterator[dict[str, Any]]:
             if span := shared_span(np.isfinite(signal[list(pair)])):
                 first, second = smooth[name][list(pair), span]
                 features[name] = against_chance(first, second)
-                features[name]["asymmetric_back"] = against_chance(second, first)["asymmetric"]
+                features[name]["asymmetric_back"] = asymmetric_against_chance(second, first)
         yield {"speakers": [names[each] for each in pair], "features": features}
 
 

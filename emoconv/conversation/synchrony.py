@@ -31,24 +31,35 @@ def against_chance(first: np.ndarray, second: np.ndarray, seed: int = 0) -> dict
     A shuffled partner is the same person from another time: the signal rotated by a random offset.
     The lag has the `p` of its correlation.
     """
-    random, steps = np.random.default_rng(seed), len(first)
-    places = (random.integers(steps, size=(2, SHUFFLES, 1)) + np.arange(steps)) % steps
-    real, shuffled = measures(first, second), _of_both(first[places[0]], second[places[1]])
-    shuffled["asymmetric"] = _late_trend(_likeness(first, second)[places[1]])
-    result = {}
-    for name in MEASURES:
-        tested = "lagged_correlation" if name == "lag" else name
-        higher, lower = (
-            (1 + (sign * (shuffled[tested] - real[tested]) >= -_TINY).sum()) / (1 + SHUFFLES)
-            for sign in (1, -1)
-        )
-        p = higher if tested == "lagged_correlation" else min(2 * min(higher, lower), 1)
-        result[name] = {
-            "value": float(real[name]),
-            "shuffled": float(shuffled[name].mean()),
-            "p": float(p),
-        }
-    return result
+    places = _rotations(len(first), seed)
+    real, shuffled = _of_both(first, second), _of_both(first[places[0]], second[places[1]])
+    result = {
+        name: _tested(real[name], shuffled[name], name != "lagged_correlation") for name in real
+    }
+    result["lag"]["p"] = result["lagged_correlation"]["p"]
+    return result | {"asymmetric": asymmetric_against_chance(first, second, seed)}
+
+
+def asymmetric_against_chance(
+    first: np.ndarray, second: np.ndarray, seed: int = 0
+) -> dict[str, float]:
+    """That measure alone, the one that differs with the speakers' order."""
+    likeness = _likeness(first, second)
+    return _tested(_late_trend(likeness), _late_trend(likeness[_rotations(len(first), seed)[1]]))
+
+
+def _rotations(steps: int, seed: int) -> np.ndarray:
+    """(2, shuffles, steps) places, for each of the two."""
+    offsets = np.random.default_rng(seed).integers(steps, size=(2, SHUFFLES, 1))
+    return (offsets + np.arange(steps)) % steps
+
+
+def _tested(real: np.ndarray, shuffled: np.ndarray, two_sided: bool = True) -> dict[str, float]:
+    higher, lower = (
+        (1 + (sign * (shuffled - real) >= -_TINY).sum()) / (1 + SHUFFLES) for sign in (1, -1)
+    )
+    p = min(2 * min(higher, lower), 1) if two_sided else higher
+    return {"value": float(real), "shuffled": float(shuffled.mean()), "p": float(p)}
 
 
 def _of_both(first: np.ndarray, second: np.ndarray) -> dict[str, np.ndarray]:

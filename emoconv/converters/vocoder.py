@@ -54,6 +54,4 @@ def _blur(bands: int) -> torch.Tensor:
 
 
 def load_vocoder(name: str) -> Vocoder:
-    stored = open_model(name, KIND)
-    stored.fill(vocoder := Vocoder(stored.config(VocoderConfig)))
-    return vocoder
+    return open_model(name, KIND).network(Vocoder, VocoderConfig)

@@ -39,6 +39,5 @@ def load_recognizer(
     stored = open_model(name)
     if stored.kind != "recognizer":
         raise EmoconvError(f"{name}: is not a recognizer; `emoconv models` lists the bundled ones")
-    network = RecognizerNetwork(stored.config(RecognizerConfig))
-    stored.fill(network)
+    network = stored.network(RecognizerNetwork, RecognizerConfig)
     return TrainedRecognizer(network, pick_device(device), stored.digest)

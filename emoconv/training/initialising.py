@@ -36,8 +36,7 @@ def initialise(network: UnitModel, extracted: Extracted, run: Run, init: str | N
     prosody = network.prosody
     set_statistics(prosody.speaker_mean, prosody.speaker_deviation, features.speaker, run)
     if init:
-        stored = open_model(init)
-        stored.fill(start := type(network)(stored.config(type(network.config))))
+        start = open_model(init).network(type(network), type(network.config))
         copy_weights(network, start)
 
 

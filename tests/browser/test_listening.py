@@ -47,6 +47,13 @@ def make(tmp_path, trials, **options):
     )
 
 
+def reported(cli, files, folder):
+    """The listeners' part of a report on the test beside `folder`."""
+    options = "--levels", "1,7", "--metrics", "prosody", "--ratings", folder.with_name("test")
+    cli("evaluate", *files, *options, "-o", folder)
+    return json.loads((folder / "summary.json").read_text())["listening"]
+
+
 def play(page):
     for player in page.locator("audio.sample").all():
         player.evaluate(
@@ -216,19 +223,7 @@ def test_evaluate_adds_opinion_scores_and_agreement(cli, files, tmp_path):
     assert (tmp_path / "report" / "ratings.csv").read_text().count("failed") == 2 * 22
 
     write(tmp_path / "alpha" / "talk0_a7.wav", voice(300, 0.6))
-    finished = cli(
-        "evaluate",
-        *files,
-        "--levels",
-        "1,7",
-        "--metrics",
-        "prosody",
-        "--ratings",
-        tmp_path / "test",
-        "-o",
-        tmp_path / "anew",
-    )
-    listening = json.loads((tmp_path / "anew" / "summary.json").read_text())["listening"]
+    listening = reported(cli, files, tmp_path / "anew")
     assert [(each["name"], each["ratings"]) for each in listening["systems"][:2]] == [
         ("alpha", 28),
         ("alpha (earlier files)", 4),
@@ -290,19 +285,7 @@ def test_a_paired_comparison_is_counted_whichever_side_a_system_is_on(
             play(page)
             page.get_by_role("button").click()
         expect(page.get_by_role("heading")).to_have_text("Thank you")
-    cli(
-        "evaluate",
-        *files,
-        "--levels",
-        "1,7",
-        "--metrics",
-        "prosody",
-        "--ratings",
-        tmp_path / "test",
-        "-o",
-        tmp_path / "report",
-    )
-    (pair,) = json.loads((tmp_path / "report" / "summary.json").read_text())["listening"]["pairs"]
+    (pair,) = reported(cli, files, tmp_path / "report")["pairs"]
     assert [
         pair[key] for key in ("name", "versus", "more_natural", "nearer_target", "ratings")
     ] == ["alpha", "omega", 2, -1, 5]

@@ -37,7 +37,7 @@ def set_up(recipe: EditRecipe, run: Run) -> tuple[EditNetwork, EditTask, Scores]
     device = run.accelerator.device
     steering, carried = load_steering(recipe.steering, device), load_recognizer(recipe.recognizer)
     inputs = EditInputs(run, steering, run.train + run.dev)
-    start = _starting_network(recipe)
+    start = open_model(recipe.init).network(EditNetwork, EditConfig) if recipe.init else None
     known = start.config.emotions if start else {}
     config = EditConfig(
         **dict(recipe.model),
@@ -55,14 +55,6 @@ def set_up(recipe: EditRecipe, run: Run) -> tuple[EditNetwork, EditTask, Scores]
     scores = fit_style(network.style, inputs, run, config.emotions, recipe.style_prior)
     dataset = EditDataset(network, recipe, inputs, run, steering.categories)
     return network, EditTask(network.envelope, dataset, steering), scores
-
-
-def _starting_network(recipe: EditRecipe) -> EditNetwork | None:
-    if not recipe.init:
-        return None
-    stored = open_model(recipe.init)
-    stored.fill(network := EditNetwork(stored.config(EditConfig)))
-    return network
 
 
 def _emotion_axis(name: str) -> tuple[int, int] | None:

@@ -4,11 +4,8 @@ import faulthandler
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TypeVar
 
 from torch import distributed
-
-Item = TypeVar("Item")
 
 
 @contextmanager

@@ -41,7 +41,11 @@ def train_recognizer(recipe: RecognizerRecipe, run: Run) -> Trained:
 
 def set_up(recipe: RecognizerRecipe, run: Run) -> RecognizerTask:
     """Fill the cache, and make the network as it is before the first step."""
-    start = _starting_network(recipe)
+    start = (
+        open_model(recipe.init).network(RecognizerNetwork, RecognizerConfig)
+        if recipe.init
+        else None
+    )
     recipe = _with_source_of_arousal(recipe, run, start)
     own, dev = run.train + run.dev * recipe.learn_from_dev, [] if recipe.learn_from_dev else run.dev
     ordinary = [
@@ -76,14 +80,6 @@ def set_up(recipe: RecognizerRecipe, run: Run) -> RecognizerTask:
     return RecognizerTask(
         network, recipe, RecognizerDataset(network, recipe, inputs, train, dev, ordinary, soft)
     )
-
-
-def _starting_network(recipe: RecognizerRecipe) -> RecognizerNetwork | None:
-    if not recipe.init:
-        return None
-    stored = open_model(recipe.init)
-    stored.fill(network := RecognizerNetwork(stored.config(RecognizerConfig)))
-    return network
 
 
 def _category_axis(network: RecognizerNetwork, name: str) -> tuple[int, int] | None:
