@@ -35,7 +35,7 @@ class DiffusionDataset(SegmentDataset):
             "noise": torch.from_numpy(random.standard_normal(mels.shape, dtype=np.float32)),
         }
         if self.has_frames:
-            example["frames"] = self.features.frames(clip)[kept]
+            example["frames"] = self.features.frames(clip)[kept].float()
         if self.has_ripple:
             example["ripple"] = ripple_of(*pitch_of(self.features.f0(clip), kept), self.mel)
         return example

@@ -29,6 +29,7 @@ from emoconv.training.data.augment import Augmentation, rerecord
 from emoconv.training.edit.recipe import EditRecipe
 from emoconv.training.engine.cache import Tensors, fill_caches
 from emoconv.training.engine.run import Run
+from emoconv.training.movement import Sound
 
 Acoustics = dict[str, np.ndarray]
 
@@ -55,6 +56,10 @@ class EditInputs:
 
     def recorded(self, clip: Clip) -> Acoustics:
         return {name: values.numpy() for name, values in self._copies[0][clip].items()}
+
+    def sound(self, clip: Clip) -> Sound:
+        acoustics = self.recorded(clip)
+        return Sound(acoustics["voice"], acoustics["background"])
 
     def any_copy(self, clip: Clip, random: np.random.Generator) -> Acoustics:
         """As it was recorded, or in another room."""

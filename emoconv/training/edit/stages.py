@@ -16,15 +16,14 @@ from emoconv.store import open_model
 from emoconv.training.data.extraction import load_steering
 from emoconv.training.edit.dataset import EditDataset
 from emoconv.training.edit.extraction import EditInputs
-from emoconv.training.edit.movement import Movement, draw_pairs, fit_movement, fit_positions
 from emoconv.training.edit.recipe import EditRecipe
 from emoconv.training.edit.style import fit_style
 from emoconv.training.edit.task import EditTask
-from emoconv.training.engine.checkpoints import read_checkpoint, write_checkpoint
 from emoconv.training.engine.loop import Outcome, fit
 from emoconv.training.engine.run import Run, Trained
 from emoconv.training.engine.start import copy_weights
 from emoconv.training.engine.task import Scores
+from emoconv.training.movement import learn_movement
 
 
 def train_edit(recipe: EditRecipe, run: Run) -> Trained:
@@ -58,26 +57,8 @@ def set_up(recipe: EditRecipe, run: Run) -> tuple[EditNetwork, EditTask, Scores]
         copy_weights(network, start, _emotion_axis, [*config.emotions], [*known])
     scores = fit_style(network.style, inputs, run, config.emotions, recipe.style_prior)
     dataset = EditDataset(network, recipe, inputs, run, steering.categories)
-    movement = _movement(recipe, run, inputs, encoder, [*config.emotions])
+    movement = learn_movement(run, inputs, encoder, recipe.pairs, [*config.emotions])
     return network, EditTask(network.envelope, dataset, movement, encoder, steering), scores
-
-
-def _movement(
-    recipe: EditRecipe, run: Run, inputs: EditInputs, encoder: SpeechEncoder, emotions: list[str]
-) -> Movement:
-    """Fitted once for a run, by its main process."""
-    movement = Movement(encoder.width * len(recipe.encoder.layers), STATE_TERMS + len(emotions))
-    path, accelerator = run.stage("movement.pt"), run.accelerator
-    movement.to(accelerator.device)
-    if accelerator.is_main_process and not (path.exists() and run.has_checkpoint()):
-        with accelerator.autocast():
-            fit_positions(movement, run.train, inputs, encoder)
-            pairs = draw_pairs(movement, run.train, inputs, recipe, encoder, emotions)
-            fit_movement(movement, pairs)
-        write_checkpoint(path, {"weights": movement.state_dict()})
-    accelerator.wait_for_everyone()
-    movement.load_state_dict(read_checkpoint(path)["weights"])
-    return movement
 
 
 def _emotion_axis(name: str) -> tuple[int, int] | None:

@@ -11,8 +11,8 @@ from emoconv.encoders.speech import SpeechEncoder
 from emoconv.recognition.base import Recognizer
 from emoconv.training.edit import losses
 from emoconv.training.edit.dataset import EditDataset
-from emoconv.training.edit.movement import FLOOR_RMS, SPOKEN_RANGE_DB, Movement, features_of
 from emoconv.training.engine.task import Batch, Task, Terms
+from emoconv.training.movement import FLOOR_RMS, SPOKEN_RANGE_DB, Movement, features_of
 
 
 class EditTask(Task):

@@ -14,6 +14,7 @@ from emoconv.training.engine.task import Batch, Terms
 from emoconv.util.devices import placed
 
 _WARM_UP_SHARE = 0.05
+_LEAST_WIDTH = 96  # of a hidden layer
 
 
 def learning_rate(step: int, settings: TrainSettings) -> float:
@@ -30,12 +31,20 @@ class Optimizer:
     ) -> None:
         self.network, self.settings, self.accelerator = network, settings, accelerator
         self.gradient_norm = torch.zeros(())  # of the last step, before clipping
-        optimizer = torch.optim.AdamW(
-            network.parameters(), betas=settings.betas, weight_decay=settings.weight_decay
+        matrices = _hidden_matrices(network) if settings.optimizer == "muon" else []
+        others = [each for each in network.parameters() if each not in set(matrices)]
+        adam = torch.optim.AdamW(others, betas=settings.betas, weight_decay=settings.weight_decay)
+        optimizers: list[torch.optim.Optimizer] = [adam]
+        if matrices:
+            optimizers.append(
+                torch.optim.Muon(
+                    matrices, weight_decay=settings.weight_decay, adjust_lr_fn="match_rms_adamw"
+                )
+            )
+        self._wrapped, *prepared = accelerator.prepare(
+            placed(network, accelerator.device), *optimizers
         )
-        self._wrapped, self._optimizer = accelerator.prepare(
-            placed(network, accelerator.device), optimizer
-        )
+        self._optimizers = dict(zip(("optimizer", "muon"), prepared, strict=False))
 
     def step(self, batches: Sequence[Batch], step: int) -> Terms:
         """One update from the mean gradient of the batches. Gives the mean terms and `loss`, on
@@ -53,10 +62,11 @@ class Optimizer:
                 totals[name] = totals.get(name, 0) + value.detach()
         largest = self.settings.largest_gradient_norm or math.inf
         self.gradient_norm = self.accelerator.clip_grad_norm_(self.network.parameters(), largest)
-        for group in self._optimizer.param_groups:
-            group["lr"] = learning_rate(step, self.settings)
-        self._optimizer.step()
-        self._optimizer.zero_grad()
+        for optimizer in self._optimizers.values():
+            for group in optimizer.param_groups:
+                group["lr"] = learning_rate(step, self.settings)
+            optimizer.step()
+            optimizer.zero_grad()
         return {name: value / len(batches) for name, value in totals.items()}
 
     def is_finite(self) -> bool:
@@ -67,10 +77,18 @@ class Optimizer:
         return bool(torch.stack(largest).isfinite().all())
 
     def checkpoint(self) -> dict[str, Any]:
-        return {"weights": self.network.state_dict(), "optimizer": self._optimizer.state_dict()}
+        states = {name: each.state_dict() for name, each in self._optimizers.items()}
+        return {"weights": self.network.state_dict()} | states
 
     def restore(self, checkpoint: dict[str, Any]) -> None:
         self.network.load_state_dict(checkpoint["weights"])
-        self._optimizer.load_state_dict(checkpoint["optimizer"])
-        for group in self._optimizer.param_groups:  # a resumed run may change these
-            group.update(betas=self.settings.betas, weight_decay=self.settings.weight_decay)
+        for name, optimizer in self._optimizers.items():
+            optimizer.load_state_dict(checkpoint[name])
+            for group in optimizer.param_groups:  # a resumed run may change these
+                group.update(betas=self.settings.betas, weight_decay=self.settings.weight_decay)
+
+
+def _hidden_matrices(network: nn.Module) -> list[nn.Parameter]:
+    """The weights of its linear layers, but for the narrow ones at its inputs and outputs."""
+    weights = [each.weight for each in network.modules() if isinstance(each, nn.Linear)]
+    return [each for each in weights if each.requires_grad and min(each.shape) >= _LEAST_WIDTH]

@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Annotated, Any, ClassVar, Literal, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeVar
 
 import yaml
 from pydantic import (
@@ -14,6 +14,7 @@ from pydantic import (
     PositiveInt,
     ValidationError,
     field_validator,
+    model_validator,
 )
 
 from emoconv.errors import EmoconvError, describe_invalid
@@ -47,6 +48,8 @@ class TrainSettings(Settings):
     steps: PositiveInt
     batch_size: int = Field(default=32, ge=2)  # for each process; a CCC needs two clips
     accumulation: PositiveInt = 1  # batches that make one step
+    # Muon (Jordan et al., 2024) takes the hidden layers, and leaves the rest to AdamW.
+    optimizer: Literal["adamw", "muon"] = "adamw"
     learning_rate: PositiveFloat = 1e-3
     decay: Decay | None = None  # in place of the warm-up and the cosine
     betas: tuple[_Beta, _Beta] = (0.9, 0.999)
@@ -59,6 +62,12 @@ class TrainSettings(Settings):
     workers: NonNegativeInt = 0  # processes that prepare batches
     patience_minutes: PositiveFloat = 10.0  # for one step, on several processes
     seed: NonNegativeInt = 0
+
+    @model_validator(mode="after")
+    def _scales_one_optimizer(self) -> Self:
+        if self.optimizer == "muon" and self.precision == "fp16":
+            raise ValueError("muon trains in fp32 or bf16")  # fp16's scaler serves one optimizer
+        return self
 
     @property
     def long_patience_minutes(self) -> float:

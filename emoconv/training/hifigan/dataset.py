@@ -22,7 +22,7 @@ class HifiganDataset(SegmentDataset):
     def example(self, clip: Clip, kept: np.ndarray, random: np.random.Generator) -> Batch:
         example = {"speech": self.features.speech(clip, kept)}
         if self.has_frames:
-            example["frames"] = self.features.frames(clip)[kept]
+            example["frames"] = self.features.frames(clip)[kept].float()
         if self.generator.uses_pitch:
             excitation = self.generator.excitation(pitch_of(self.features.f0(clip), kept), random)
             example |= {_EXCITATION + name: values for name, values in excitation.items()}

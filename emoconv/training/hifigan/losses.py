@@ -67,3 +67,11 @@ def change(converted: torch.Tensor, rebuilt: torch.Tensor) -> torch.Tensor:
     """
     moved = log_mel(converted, _ENVELOPE) - log_mel(rebuilt.detach(), _ENVELOPE)
     return moved.square().mean() + _FLUTTER_WEIGHT * moved.diff(dim=1).square().mean()
+
+
+def encoder(distance: torch.Tensor) -> torch.Tensor:
+    """Not in the papers: from the real speech's features to the rebuilt one's, in deviations.
+
+    A mel loss makes every sound its blunt average. An encoder notices when that blurs a word.
+    """
+    return distance.square().mean()

@@ -8,6 +8,7 @@ import torch
 from emoconv.converters.hifigan import synthesise
 from emoconv.emotion.scale import HIGHEST, LOWEST, SPAN
 from emoconv.emotion.target import Target
+from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.models.hifigan.network import HifiganNetwork
 from emoconv.pipeline.phrase_target import PhraseTarget
 from emoconv.recognition.base import Recognizer
@@ -15,13 +16,14 @@ from emoconv.training.engine.losses import from_all_processes
 from emoconv.training.engine.task import Batch, Terms
 from emoconv.training.hifigan import losses
 from emoconv.training.hifigan.dataset import HifiganDataset, excitation_of
+from emoconv.training.hifigan.encoder_terms import EncoderTerms
 from emoconv.training.hifigan.gan import GanTask
 from emoconv.training.hifigan.recipe import HifiganRecipe
 from emoconv.training.prosody.task import ProsodyTask
 
 
 class HifiganTask(GanTask):
-    """Its warm-up leaves the recognizer out."""
+    """Its warm-up only rebuilds: it leaves out the recognizer and the conversions."""
 
     dataset: HifiganDataset
 
@@ -31,11 +33,13 @@ class HifiganTask(GanTask):
         recipe: HifiganRecipe,
         dataset: HifiganDataset,
         recognizer: Recognizer,
+        encoder_terms: EncoderTerms | None,
     ) -> None:
         super().__init__(recipe.losses)
         self.prosody = ProsodyTask(network.prosody, dataset)
         self.dataset, self.features, self.recognizer = dataset, dataset.features, recognizer
         self.synthesizer, self.recipe = network.synthesizer, recipe
+        self.encoder_terms = encoder_terms
         self.synthesise = partial(synthesise, network)
         self.whole = partial(self.features.as_found_by, network)
 
@@ -47,31 +51,48 @@ class HifiganTask(GanTask):
         terms = self.sound_terms(speech, batch["speech"])
         if content.logits is not None:
             terms["aligner"] = losses.aligner(content.logits, batch["units"])
+        rebuilt = self._heard(speech)
+        if self.encoder_terms and self.recipe.losses.encoder:
+            terms |= self.encoder_terms.of_rebuilding(rebuilt, self._heard(batch["speech"]))
         if not self.warming_up:
-            terms |= self._level_terms(speak, speech, batch)
+            terms |= self._recognizer_terms(rebuilt, batch["level"])
+            terms |= self._conversion_terms(speak, rebuilt, batch)
         return self.weighted(terms) | self.prosody(batch | {"units": content.units})
 
-    def _level_terms(
-        self, speak: Callable[[torch.Tensor], torch.Tensor], rebuilt: torch.Tensor, batch: Batch
+    def _recognizer_terms(self, rebuilt: EncoderPass, labels: torch.Tensor) -> Terms:
+        if not self.recipe.losses.recognizer:
+            return {}
+        heard = self._levels_in(rebuilt)
+        if self.training:  # validation runs on one process
+            heard, labels = from_all_processes(heard), from_all_processes(labels)
+        return {"recognizer": losses.recognizer(heard, labels)}
+
+    def _conversion_terms(
+        self, speak: Callable[[torch.Tensor], torch.Tensor], rebuilt: EncoderPass, batch: Batch
     ) -> Terms:
-        """`speak` gives the batch's speech at any levels."""
+        """`speak` gives the batch's speech at any levels, and `rebuilt` is that at its own."""
         weights, terms = self.recipe.losses, Terms()
-        if weights.recognizer:
-            heard, labels = self._levels_heard(rebuilt), batch["level"]
-            if self.training:  # validation runs on one process
-                heard, labels = from_all_processes(heard), from_all_processes(labels)
-            terms["recognizer"] = losses.recognizer(heard, labels)
-        if weights.conversion or weights.change:
-            asked = LOWEST + (batch["any_level"] - LOWEST) * SPAN / (SPAN - 1)  # the whole scale
-            converted = speak(asked)
-            if weights.conversion:
-                terms["conversion"] = losses.conversion(self._levels_heard(converted), asked)
-            if weights.change:
-                terms["change"] = losses.change(converted, rebuilt)
+        if not (weights.conversion or weights.change or weights.movement or weights.distortion):
+            return terms
+        asked = LOWEST + (batch["any_level"] - LOWEST) * SPAN / (SPAN - 1)  # the whole scale
+        converted = self._heard(speak(asked))
+        if weights.conversion:
+            terms["conversion"] = losses.conversion(self._levels_in(converted), asked)
+        if weights.change:
+            terms["change"] = losses.change(converted.speech, rebuilt.speech)
+        if self.encoder_terms and (weights.movement or weights.distortion):
+            terms |= self.encoder_terms.of_conversion(converted, rebuilt, batch["level"], asked)
         return terms
 
-    def _levels_heard(self, speech: torch.Tensor) -> torch.Tensor:
-        """(batch, time) -> (batch, heads)."""
+    def _heard(self, speech: torch.Tensor) -> EncoderPass:
+        """One pass for the recognizer and the encoder."""
+        if not self.encoder_terms:
+            return EncoderPass(speech)
+        shared = self.encoder_terms.encoder, self.recognizer.encoder
+        return EncoderPass(self.encoder_terms.with_floor(speech), shared)
+
+    def _levels_in(self, speech: EncoderPass) -> torch.Tensor:
+        """(batch, heads)."""
         return self.recognizer.outputs(speech)[0][..., 0]
 
     def audio_samples(self) -> dict[str, torch.Tensor]:

@@ -7,7 +7,7 @@ and it also says what must stay: the words, the voice and the absence of artefac
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
@@ -23,9 +23,10 @@ from emoconv.emotion.scale import MIDDLE
 from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.encoders.speech import SpeechEncoder
 from emoconv.errors import EmoconvError
+from emoconv.recognition.result import Recognition
 from emoconv.training.data.sampling import draw_probabilities
-from emoconv.training.edit.extraction import Acoustics, EditInputs
-from emoconv.training.edit.recipe import EditRecipe
+from emoconv.training.engine.checkpoints import read_checkpoint, write_checkpoint
+from emoconv.training.engine.run import Run
 from emoconv.util.progress import progress
 
 SPOKEN_RANGE_DB = 25.0
@@ -42,6 +43,19 @@ _DETOUR = 0.15  # the cost of a step in one clip alone, beside distances between
 # ends of the scale follow the rest of it.
 _STATE_RIDGE = (2e-3, 1e-1, 1e-1, 3e-2, 1e-1)
 _EMOTION_RIDGE = 1e-2
+
+
+class Sound(NamedTuple):
+    """A clip's two parts, each (time,) at 16 kHz."""
+
+    voice: np.ndarray
+    background: np.ndarray
+
+
+class Corpus(Protocol):
+    def sound(self, clip: Clip) -> Sound: ...
+
+    def labels(self, clip: Clip) -> Recognition: ...
 
 
 def features_of(speech: EncoderPass, encoder: SpeechEncoder) -> torch.Tensor:
@@ -81,6 +95,23 @@ class Movement(nn.Module):
         return self.sounds(self.without_positions(features)) @ slopes / self.deviation
 
 
+def learn_movement(
+    run: Run, corpus: Corpus, encoder: SpeechEncoder, pairs: int, emotions: Sequence[str] = ()
+) -> Movement:
+    """From so many pairs of training clips. The main process fits it, once for a run."""
+    width = encoder.width * len(encoder.settings.layers)
+    path, accelerator = run.stage("movement.pt"), run.accelerator
+    movement = Movement(width, STATE_TERMS + len(emotions)).to(accelerator.device)
+    if accelerator.is_main_process and not (path.exists() and run.has_checkpoint()):
+        with accelerator.autocast():
+            _fit_positions(movement, run.train, corpus, encoder)
+            _fit_slopes(movement, _draw_pairs(movement, run, corpus, encoder, pairs, emotions))
+        write_checkpoint(path, {"weights": movement.state_dict()})
+    accelerator.wait_for_everyone()
+    movement.load_state_dict(read_checkpoint(path)["weights"])
+    return movement
+
+
 class Pair(NamedTuple):
     """The matched frames of two clips of one speaker."""
 
@@ -91,30 +122,30 @@ class Pair(NamedTuple):
 
 
 @torch.no_grad()
-def fit_positions(
-    movement: Movement, clips: Sequence[Clip], inputs: EditInputs, encoder: SpeechEncoder
+def _fit_positions(
+    movement: Movement, clips: Sequence[Clip], corpus: Corpus, encoder: SpeechEncoder
 ) -> None:
     """The mean over windows that are cut anywhere from clips in a row."""
     random, length = np.random.default_rng(0), LONGEST_FRAMES * FRAME_SAMPLES
     for _ in range(_POSITION_WINDOWS):
-        drawn = [inputs.recorded(clips[each])["voice"] for each in random.choice(len(clips), 3)]
+        drawn = [corpus.sound(clips[each]).voice for each in random.choice(len(clips), 3)]
         voice = np.concatenate(drawn).astype(np.float32)
         window = np.resize(np.roll(voice, random.integers(len(voice))), length)
         window += FLOOR_RMS * random.standard_normal(length, np.float32)
         movement.by_position += features_of(EncoderPass(window), encoder)[0] / _POSITION_WINDOWS
 
 
-def draw_pairs(
+def _draw_pairs(
     movement: Movement,
-    clips: Sequence[Clip],
-    inputs: EditInputs,
-    recipe: EditRecipe,
+    run: Run,
+    corpus: Corpus,
     encoder: SpeechEncoder,
+    count: int,
     emotions: Sequence[str],
 ) -> Iterator[Pair]:
     """Two takes of the same words where the corpus has them, and else any two of a speaker."""
     # A model's labels for read speech differ by little but its errors.
-    clips = [clip for clip in clips if clip.arousal or clip.emotion] or clips
+    clips = [clip for clip in run.train if clip.arousal or clip.emotion] or run.train
     by_voice, by_words = defaultdict(list), defaultdict(list)
     for clip in clips:
         by_voice[clip.speaker and clip.voice].append(clip)
@@ -122,11 +153,11 @@ def draw_pairs(
     clips = [clip for clip in clips if len(by_voice[clip.speaker and clip.voice]) > 1]
     if not clips:
         raise EmoconvError("data.manifest: needs two training clips of one speaker")
-    levels = [inputs.labels(clip).arousal for clip in clips]
-    random = np.random.default_rng(recipe.train.seed)
-    count = min(recipe.pairs, 2 * len(clips))
-    drawn = random.choice(clips, count, p=draw_probabilities(clips, levels, recipe.data))  # type: ignore[arg-type]
-    for first in progress(drawn, "pairs"):
+    levels = [corpus.labels(clip).arousal for clip in clips]
+    random = np.random.default_rng(run.recipe.train.seed)
+    probabilities = draw_probabilities(clips, levels, run.recipe.data)
+    drawn = random.choice(len(clips), min(count, 2 * len(clips)), p=probabilities)
+    for first in progress([clips[index] for index in drawn], "pairs"):
         takes = by_words[first.voice, first.text]
         parallel = bool(first.text) and len(takes) > 1
         others = takes if parallel else by_voice[first.speaker and first.voice]
@@ -134,9 +165,9 @@ def draw_pairs(
             pass
         before, after = (
             state_vector(labels.arousal, labels.valence or MIDDLE, labels.categories, emotions)
-            for labels in map(inputs.labels, (first, second))
+            for labels in map(corpus.labels, (first, second))
         )
-        both = inputs.recorded(first), inputs.recorded(second)
+        both = corpus.sound(first), corpus.sound(second)
         ours, theirs = _matched_frames(movement, encoder, both, parallel, random)
         step = torch.from_numpy(after - before).to(ours.device)
         yield Pair(step, (ours + theirs) / 2, theirs - ours)
@@ -145,31 +176,32 @@ def draw_pairs(
 def _matched_frames(
     movement: Movement,
     encoder: SpeechEncoder,
-    both: Sequence[Acoustics],
+    both: Sequence[Sound],
     parallel: bool,
     random: np.random.Generator,
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The spoken frames of each, (frames, width): aligned in time, or paired by likeness."""
-    features, sounds = [], []
-    for acoustics in both:
-        voice = acoustics["voice"][: LONGEST_FRAMES * FRAME_SAMPLES].astype(np.float32)
+    features, directions = [], []
+    for sound in both:
+        voice = sound.voice[: LONGEST_FRAMES * FRAME_SAMPLES].astype(np.float32)
         # Both backgrounds under both voices, or a louder take would differ by having less noise.
-        noise = sum(np.resize(each["background"], len(voice)).astype(np.float32) for each in both)
+        noise = sum(np.resize(each.background, len(voice)).astype(np.float32) for each in both)
         noise += FLOOR_RMS * random.standard_normal(len(voice), np.float32)
         frames = movement.without_positions(features_of(EncoderPass(voice + noise), encoder)[0])
         spoken = active_frames(torch.from_numpy(voice), SPOKEN_RANGE_DB) > 0
         features.append(frames[spoken[: len(voice) // FRAME_SAMPLES]])
         deepest = features[-1][:, -encoder.width :]
-        sounds.append(F.normalize(deepest - deepest.mean(0)).cpu().numpy())
+        directions.append(F.normalize(deepest - deepest.mean(0)).cpu().numpy())
     if parallel:
-        rows, columns = align(sounds[0], sounds[1], _DETOUR)
+        rows, columns = align(directions[0], directions[1], _DETOUR)
     else:
-        rows, columns = np.arange(len(sounds[0])), (sounds[0] @ sounds[1].T).argmax(1)
+        rows = np.arange(len(directions[0]))
+        columns = (directions[0] @ directions[1].T).argmax(1)
     return features[0][rows], features[1][columns]
 
 
 @torch.no_grad()
-def fit_movement(movement: Movement, pairs: Iterator[Pair]) -> None:
+def _fit_slopes(movement: Movement, pairs: Iterator[Pair]) -> None:
     """A ridge regression of each frame's shift on the products of the step and its sound."""
     sample = list(islice(pairs, _COMPONENT_PAIRS))
     _fit_components(movement, torch.cat([pair.midpoints for pair in sample]))
