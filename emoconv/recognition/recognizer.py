@@ -73,11 +73,10 @@ class TrainedRecognizer(Recognizer):
             speech = EncoderPass(buffer.between(first, first + _CONTINUOUS_SECONDS).speech)
             rated = torch.cat([self._rate(each).cpu() for each in self.features.windows(speech)])
             for step in range(0, len(rated), _STEPS_A_MOMENT):
-                own = rated[step : step + _STEPS_A_MOMENT]
-                start, end = (
-                    round(first + each * STEP_SECONDS, 2) for each in (step, step + len(own))
-                )
-                yield Moment(start, end, self._named(own.mean(0).numpy()))
+                steps = rated[step : step + _STEPS_A_MOMENT]
+                start = round(first + step * STEP_SECONDS, 2)
+                end = round(first + (step + len(steps)) * STEP_SECONDS, 2)
+                yield Moment(start, end, self._named(steps.mean(0).numpy()))
 
     def tokens(self, speech: np.ndarray, text: str | None = None) -> torch.Tensor | None:
         """(1, length), if the model reads."""
@@ -115,15 +114,21 @@ class TrainedRecognizer(Recognizer):
         return torch.cat([ratings, *probabilities, deviations], dim=-1)[0].mean(0)
 
     def _named(self, outputs: np.ndarray) -> Recognition:
+        """From one row of `_rate`."""
         config, values = self.config, iter(outputs.tolist())
 
-        def take(names: tuple[str, ...]) -> dict[str, float]:
+        def take_next(names: tuple[str, ...]) -> dict[str, float]:
             return dict(zip(names, values, strict=False))
 
-        ratings, categories = take(DIMENSIONS), take(config.categories)
-        classes = {str(name): take(class_names(edges)) for name, edges in config.classes.items()}
+        ratings = take_next(DIMENSIONS)
+        categories = take_next(config.categories)
+        classes = {
+            str(name): take_next(class_names(edges)) for name, edges in config.classes.items()
+        }
         deviations = {
-            name: each for name, each in take(DIMENSIONS).items() if name in config.dimensions
+            name: deviation
+            for name, deviation in take_next(DIMENSIONS).items()
+            if name in config.dimensions
         }
         levels = {
             name: clamp_level(MIDDLE + config.stretch * (ratings[name] - MIDDLE))

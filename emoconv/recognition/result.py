@@ -53,8 +53,6 @@ def mean_recognition(predictions: Sequence[Recognition], weights: Sequence[float
             return {key: mean([each[key] for each in values]) for key in values[0]}
         return None if values[0] is None else fmean(values, weights)
 
-    return (
-        predictions[0]
-        if len(predictions) == 1
-        else Recognition(**mean([*map(asdict, predictions)]))
-    )
+    if len(predictions) == 1:
+        return predictions[0]
+    return Recognition(**mean([asdict(prediction) for prediction in predictions]))

@@ -8,7 +8,11 @@ data:
   balance: 0.3
 teacher: runs/emotion-linear  # from linear.yaml
 teacher_share: 0.6
-model: {features: acoustic, head: convnext, hidden: 128}
+model:
+  features: acoustic
+  head: convnext
+  hidden: 128
+  leanings: {neutral: 0.3, sadness: -1.0}  # or quiet talk passes for sad
 categories: [anger, disgust, fear, happiness, neutral, sadness]
 category_weight: 0.5
 oversampling: 0.7

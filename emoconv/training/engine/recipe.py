@@ -77,6 +77,7 @@ class TrainSettings(Settings):
 
 class Recipe(Settings):
     free_keys: ClassVar[tuple[str, ...]] = ()  # those of a task that do not shape its weights
+    uninherited: ClassVar[tuple[str, ...]] = ()  # keys of `model` that suit only init's weights
 
     task: str
     description: str = ""
@@ -130,16 +131,12 @@ def _with_bases(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
 
 
 def merged(base: Any, changes: Any) -> Any:
+    """Section by section. One of another `kind` has other keys, and so replaces the base's."""
     if not isinstance(base, dict) or not isinstance(changes, dict):
         return changes
-    fields = base | {key: merged(base.get(key), value) for key, value in changes.items()}
-    if _kind_of(changes.get("generator")) not in (None, _kind_of(base.get("generator"))):
-        fields["generator"] = changes["generator"]  # another kind has other keys
-    return fields
-
-
-def _kind_of(section: Any) -> Any:
-    return section.get("kind") if isinstance(section, dict) else None
+    if changes.get("kind", base.get("kind")) != base.get("kind"):
+        return changes
+    return base | {key: merged(base.get(key), value) for key, value in changes.items()}
 
 
 def _parse_yaml(text: str, source: str) -> Any:

@@ -23,6 +23,7 @@ class LossSettings(Settings):
 
 class RecognizerRecipe(Recipe):
     free_keys = ("model.stretch", "model.leanings.")
+    uninherited = ("stretch", "leanings")
 
     model: RecognizerSettings
     loss: LossSettings = LossSettings()
