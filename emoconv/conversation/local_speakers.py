@@ -23,6 +23,7 @@ _WINDOW, _STEP, _SHORT_STEP, _CHANGE_FRAMES = 500, 125, 50, 9  # frames of 20 ms
 _SHORT_SECONDS = 90  # such a talk has few windows, and so takes the short step
 _OUTPUT_HOP, _FIRST_OUTPUT = 270, 495  # samples
 _WORKING_RMS = 0.05
+_LEAST_OVERLAP, _LEAST_OVERLAP_SHARE = 15, 0.005  # frames, and of all
 # Who speaks in each of the model's seven classes.
 _CLASSES = np.array([[0, 0, 0], [1, 0, 0], [0, 1, 0], [0, 0, 1], [1, 1, 0], [1, 0, 1], [0, 1, 1]])
 
@@ -34,6 +35,13 @@ class Window(NamedTuple):
     @property
     def span(self) -> slice:
         return slice(self.first, self.first + len(self.active))
+
+    def frames_as(self, voices: np.ndarray) -> np.ndarray:
+        """From the recording's (frames, voices) flags to (3, voices): how long each of the
+        window's speakers is alone, and is that voice.
+        """
+        alone = self.active & (self.active.sum(1, keepdims=True) == 1)
+        return alone.T.astype(float) @ voices[self.span]
 
 
 def local_speakers(buffer: AudioBuffer) -> list[Window]:
@@ -51,6 +59,12 @@ def local_speakers(buffer: AudioBuffer) -> list[Window]:
 def speaker_counts(windows: Sequence[Window]) -> np.ndarray:
     """(frames,): how many speak, on the windows' average."""
     return _frame_means(windows, [window.active.sum(1) for window in windows]).round()
+
+
+def has_overlaps(windows: Sequence[Window]) -> bool:
+    """If so, there are two people at least."""
+    counts = speaker_counts(windows)
+    return bool((counts > 1).sum() >= max(_LEAST_OVERLAP, _LEAST_OVERLAP_SHARE * len(counts)))
 
 
 def speaker_changes(windows: Sequence[Window]) -> np.ndarray:
