@@ -18,7 +18,7 @@ from emoconv.dsp.f0 import HOP_SECONDS, bridged_log_f0, track_f0
 from emoconv.dsp.intonation import vowel_decibels
 from emoconv.evaluation.metrics.distill_mos import DistillMos
 from emoconv.evaluation.options import Options
-from emoconv.training.prominence import read_labels
+from emoconv.training.prominence.labels import read_labels
 from emoconv.util.table import read_table
 from emoconv.words.alignment import align
 from emoconv.words.prominence import load_prominence

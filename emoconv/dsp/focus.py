@@ -3,6 +3,7 @@ and effort, and less of all three after it.
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import torch
@@ -19,15 +20,38 @@ from emoconv.dsp.splicing import Rendered
 
 _SEMITONE = np.log(2) / 12
 # Highly prominent words are about 2 semitones higher, 1.8 times as long and 6 dB louder than plain
-# ones (evaluation/prominence.py). A part of that length is that of a longer word.
-_RISE, _LONGER, _LOUDER_DB, _BRIGHTER_DB = 3.0 * _SEMITONE, 1.55, 6.0, 2.0
-_ABOVE_THE_OTHERS, _MOST_RISE = 1.5 * _SEMITONE, 8 * _SEMITONE
-# The share that is left of the other accents' height, and their change of loudness.
-_KEPT_BEFORE, _KEPT_AFTER, _BEFORE_DB, _AFTER_DB = 0.5, 0.3, -2.0, -3.0
+# ones (evaluation/prominence.py). A focus must also top the phrase's other accents.
+_RISE, _MOST_RISE, _ABOVE_THE_OTHERS = 3.0 * _SEMITONE, 8 * _SEMITONE, 3 * _SEMITONE
+_LONGER, _MOST_LONGER, _LEAST_SECONDS = 1.55, 2.4, 0.4
+_LOUDER_DB, _MOST_LOUDER_DB, _ABOVE_THE_OTHERS_DB, _BRIGHTER_DB = 4.0, 12.0, 6.0, 2.0
+# What is left of the other accents' height before and after it, and of the other words' length.
+_KEPT_HEIGHT, _KEPT_LENGTH = (0.25, 0.15), 0.9
+_OTHERS_DB = (-1.0, -2.0)
 _ARCH_FRAMES, _GLIDE_FRAMES, _ENDING_FRAMES = (7, 14), 2.0, 20
 _SETTLING_FRAMES = 4
 _QUESTION_SEMITONES = 1.0  # of a final rise
 _VOWEL_DB = 8.0  # under its nucleus
+
+
+class _Focus(NamedTuple):
+    """A stressed word. Its curves are (frames,) of the phrase, from 0 to 1."""
+
+    frames: slice
+    nucleus: int  # the frame of its strongest vowel
+    within: np.ndarray
+    accent: np.ndarray  # an arch over that vowel
+
+    @property
+    def effort(self) -> np.ndarray:
+        return (self.within + self.accent) / 2
+
+
+class _Rest(NamedTuple):
+    """The phrase's other words, (frames,) each."""
+
+    voiced: np.ndarray  # flags
+    share: np.ndarray  # 0 within a focus, and else 1
+    after: np.ndarray  # 1 after the last focus, and else 0
 
 
 def with_focus(
@@ -43,35 +67,58 @@ def with_focus(
     if not voiced.any():
         return Rendered.unchanged(phrase)
     frames, decibels = np.arange(count), vowel_decibels(speech)[::HOPS_A_FRAME][:count]
-    words = [_frames_of(span, count) for span in spans]
-    inside = np.any([(word.start <= frames) & (frames < word.stop) for word in words], axis=0)
-    after = (frames >= max(word.stop for word in words)).astype(float)
-    within, after = _gliding(inside), _gliding(after)
-
-    melody = ndimage.gaussian_filter1d(ndimage.median_filter(log_f0, 5), _GLIDE_FRAMES)
-    heights = np.maximum(melody - np.quantile(melody[voiced], 0.25), 0)
-    flattening = heights * (np.interp(after, [0, 1], [_KEPT_BEFORE, _KEPT_AFTER]) - 1)
     ending = _question_ending(f0, voiced)
-    rise = flattening * (1 - within) * (1 - ending)
-    others = (melody + rise)[voiced & ~inside]
-    wanted = np.quantile(others, 0.95) + _ABOVE_THE_OTHERS if len(others) else 0
-    accents = np.zeros(count)
-    for word in words:
-        nucleus, arch = _accent(word, decibels, voiced)
-        arch = np.maximum(arch, (frames > nucleus) * (ending[word.stop - 1] > 0.5))
-        accents = np.maximum(accents, arch)
-        rise += arch * np.clip(wanted - melody[nucleus], _RISE, _MOST_RISE)
+    words = [_focus(_frames_of(span, count), decibels, voiced, ending) for span in spans]
+    share = 1 - np.max([word.within for word in words], axis=0)
+    after = _gliding(frames >= max(word.frames.stop for word in words))
+    rest = _Rest(voiced & (share > 0.5), share, after)
 
-    effort, settled = (within + accents) / 2, away_from_cuts(voiced, _SETTLING_FRAMES)
+    settled = away_from_cuts(voiced, _SETTLING_FRAMES)
     for cut in cuts:
         settled *= np.minimum(np.abs(frames - cut / FRAME_SECONDS) / _SETTLING_FRAMES, 1)
-    elsewhere = (1 - within) * np.interp(after, [0, 1], [_BEFORE_DB, _AFTER_DB])
+    rise = _pitch_rise(words, rest, log_f0, voiced, ending) * settled
+    stretch = np.ones(count) if keep_duration else _stretch(words, rest)
+    gains = torch.from_numpy(_gains(words, rest, decibels) * settled[:, None])[None].float()
+    return edited(phrase, place_marks(speech, f0), ProsodyChange(np.exp(rise), stretch), gains)
+
+
+def _pitch_rise(
+    words: Sequence[_Focus], rest: _Rest, log_f0: np.ndarray, voiced: np.ndarray, ending: np.ndarray
+) -> np.ndarray:
+    """(frames,) log hertz: the other accents flatten, and each focus rises above what is left."""
+    melody = ndimage.gaussian_filter1d(ndimage.median_filter(log_f0, 5), _GLIDE_FRAMES)
+    heights = np.maximum(melody - np.quantile(melody[voiced], 0.25), 0)
+    rise = heights * (np.interp(rest.after, [0, 1], _KEPT_HEIGHT) - 1) * rest.share * (1 - ending)
+    wanted = _peak((melody + rise)[rest.voiced]) + _ABOVE_THE_OTHERS
+    for word in words:
+        rise += word.accent * np.clip(wanted - melody[word.nucleus], _RISE, _MOST_RISE)
+    return rise
+
+
+def _gains(words: Sequence[_Focus], rest: _Rest, decibels: np.ndarray) -> np.ndarray:
+    """(frames, bands) in dB."""
+    louder = rest.share * np.interp(rest.after, [0, 1], _OTHERS_DB)
+    wanted = _peak((decibels + louder)[rest.voiced]) + _ABOVE_THE_OTHERS_DB
+    for word in words:
+        louder += word.effort * np.clip(
+            wanted - decibels[word.nucleus], _LOUDER_DB, _MOST_LOUDER_DB
+        )
     brightening = np.interp(band_centres(), [400, 2000], [0, _BRIGHTER_DB])
-    gains = (_LOUDER_DB * effort + elsewhere)[:, None] + effort[:, None] * brightening
-    stretch = np.ones(count) if keep_duration else _LONGER ** ((2 * within + accents) / 2.5)
-    change = ProsodyChange(np.exp(rise * settled), stretch)
-    filtering = torch.from_numpy(gains * settled[:, None])[None].float()
-    return edited(phrase, place_marks(speech, f0), change, filtering)
+    return louder[:, None] + np.outer(np.max([word.effort for word in words], axis=0), brightening)
+
+
+def _stretch(words: Sequence[_Focus], rest: _Rest) -> np.ndarray:
+    """(frames,) factors. A short word, which is mostly a reduced one, gains most."""
+    stretch = _KEPT_LENGTH**rest.share
+    for word in words:
+        seconds = (word.frames.stop - word.frames.start) * FRAME_SECONDS
+        factor = np.clip(_LEAST_SECONDS / seconds, _LONGER, _MOST_LONGER)
+        stretch *= factor ** (word.within * (0.8 + 0.4 * word.accent))
+    return stretch
+
+
+def _peak(values: np.ndarray) -> float:
+    return float(np.quantile(values, 0.95)) if len(values) else -np.inf
 
 
 def _frames_of(span: tuple[float, float], count: int) -> slice:
@@ -83,14 +130,15 @@ def _gliding(flags: np.ndarray) -> np.ndarray:
     return ndimage.gaussian_filter1d(flags.astype(float), _GLIDE_FRAMES)
 
 
-def _accent(word: slice, decibels: np.ndarray, voiced: np.ndarray) -> tuple[int, np.ndarray]:
-    """The frame of the word's strongest vowel, and (frames,) an arch from 0 to 1 over it."""
-    power = np.zeros(len(voiced))
+def _focus(word: slice, decibels: np.ndarray, voiced: np.ndarray, ending: np.ndarray) -> _Focus:
+    frames, power = np.arange(len(voiced)), np.zeros(len(voiced))
     power[word] = 10 ** (decibels[word] / 20) * (voiced[word] + 0.01)
     nucleus = int(ndimage.gaussian_filter1d(power, _GLIDE_FRAMES).argmax())
     reach = np.clip((decibels[word] > decibels[nucleus] - _VOWEL_DB).sum(), *_ARCH_FRAMES)
-    distance = ((np.arange(len(voiced)) - nucleus) / reach).clip(-1, 1)
-    return nucleus, np.cos(np.pi / 2 * distance) ** 2
+    accent = np.cos(np.pi / 2 * ((frames - nucleus) / reach).clip(-1, 1)) ** 2
+    if ending[word.stop - 1] > 0.5:  # a question's last word does not come down again
+        accent[nucleus:] = 1
+    return _Focus(word, nucleus, _gliding((word.start <= frames) & (frames < word.stop)), accent)
 
 
 def _question_ending(f0: np.ndarray, voiced: np.ndarray) -> np.ndarray:

@@ -8,6 +8,7 @@ import numpy as np
 
 from emoconv.dsp.time_map import TimeMap
 from emoconv.errors import EmoconvError
+from emoconv.util.clock import cue_clock
 from emoconv.util.files import is_utf16
 
 # Some tools put a colon before the thousandths.
@@ -40,12 +41,8 @@ class Subtitles(NamedTuple):
         def moved(time: re.Match[str]) -> str:
             hours, minutes, seconds, mark, fraction = time.groups()
             old = 3600 * int(hours or 0) + 60 * int(minutes) + float(f"{seconds}.{fraction or 0}")
-            whole, thousandths = divmod(
-                round(1000 * float(time_map.to_result(np.array(old)))), 1000
-            )
-            mark = "." if mark == "." else ","
-            clock = f"{whole // 60 % 60:02}:{whole % 60:02}{mark}{thousandths:03}"
-            return f"{whole // 3600:02}:{clock}" if hours or whole >= 3600 else clock
+            new = cue_clock(float(time_map.to_result(np.array(old))), "." if mark == "." else ",")
+            return new if hours else new.removeprefix("00:")
 
         def all_moved(times: re.Match[str]) -> str:
             return re.sub(_TIME, moved, times[0])

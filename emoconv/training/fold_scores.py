@@ -9,7 +9,6 @@ from emoconv.conversation.group_affect import load_group_model
 from emoconv.conversation.interlocutor import load_interlocutor_model
 from emoconv.conversation.linguistic import FEATURES
 from emoconv.corpora.manifest import Clip
-from emoconv.training import prominence
 from emoconv.training.conversation.group_affect import concordances, rated_conversations
 from emoconv.training.conversation.interlocutor import (
     InterlocutorRecipe,
@@ -20,32 +19,45 @@ from emoconv.training.conversation.interlocutor import (
 from emoconv.training.engine.digests import clip_digests
 from emoconv.training.engine.run import Run
 from emoconv.training.engine.task import Scores
+from emoconv.training.prominence.dataset import example_of, utterances_of
+from emoconv.training.prominence.recipe import ProminenceRecipe
+from emoconv.training.prominence.task import scores_of
 from emoconv.words.prominence import load_prominence
 
 Hits = dict[str, np.ndarray]  # (test clips,) whether each was right
 
 
 def score_fold(run: Run, test: Sequence[Clip]) -> tuple[Scores, Hits]:
-    if isinstance(run.recipe, prominence.ProminenceRecipe):
-        examples = prominence.examples_of(test, run.recipe.words, run).values()
-        return prominence.scores_of(load_prominence(str(run.output.absolute())), [*examples]), {}
-    if not isinstance(run.recipe, InterlocutorRecipe):
-        group = load_group_model(str(run.output.absolute()))
-        return concordances(group, rated_conversations(group.config, test)), {}
-    network = load_interlocutor_model(str(run.output.absolute()))
-    run.digests |= clip_digests(test, run.recipe.data.cache)
-    learned, tested = (
-        talks_of(each, network.config.language, run.recipe, run) for each in (run.train, test)
-    )
-    counts = [
-        np.array([[talk[:, FEATURES.index("speech_rate")].mean()] for talk in each])
-        for each in (learned, tested)
-    ]
-    by_count = LogisticRegression(class_weight="balanced").fit(counts[0], is_human(run.train))
+    recipe, model = run.recipe, str(run.output.absolute())
+    if isinstance(recipe, ProminenceRecipe):
+        examples = [example_of(each) for _, each in utterances_of(test, recipe.words, run)]
+        return scores_of(load_prominence(model), examples), {}
+    if isinstance(recipe, InterlocutorRecipe):
+        return _of_interlocutor(model, recipe, run, test)
+    group = load_group_model(model)
+    return concordances(group, rated_conversations(group.config, test)), {}
+
+
+def _of_interlocutor(
+    model: str, recipe: InterlocutorRecipe, run: Run, test: Sequence[Clip]
+) -> tuple[Scores, Hits]:
+    """Beside a baseline that only counts words."""
+    network = load_interlocutor_model(model)
+    run.digests |= clip_digests(test, recipe.data.cache)
+    training_talks = talks_of(run.train, network.config.language, recipe, run)
+    test_talks = talks_of(test, network.config.language, recipe, run)
+    baseline = LogisticRegression(class_weight="balanced")
+    baseline.fit(_speech_rates(training_talks), is_human(run.train))
     hits = {
-        "accuracy": (network.human(tested) > 0.5) == is_human(test),
-        "accuracy_of_word_count": by_count.predict(counts[1]) == is_human(test),
+        "accuracy": (network.human(test_talks) > 0.5) == is_human(test),
+        "accuracy_of_word_count": baseline.predict(_speech_rates(test_talks)) == is_human(test),
     }
-    found = importances(network, tested, is_human(test))
-    scores = {name: float(each.mean()) for name, each in hits.items()}
-    return scores | {f"importance_of_{name}": each for name, each in found.items()}, hits
+    scores = {name: float(right.mean()) for name, right in hits.items()}
+    for name, importance in importances(network, test_talks, is_human(test)).items():
+        scores[f"importance_of_{name}"] = importance
+    return scores, hits
+
+
+def _speech_rates(talks: Sequence[np.ndarray]) -> np.ndarray:
+    """(talks, 1)."""
+    return np.array([[talk[:, FEATURES.index("speech_rate")].mean()] for talk in talks])

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from emoconv.errors import EmoconvError
 from emoconv.plugins import load_plugin
 from emoconv.store import open_model
-from emoconv.training import prominence, vocoder
+from emoconv.training import vocoder
 from emoconv.training.conversation import group_affect, interlocutor
 from emoconv.training.diffusion import stages as diffusion
 from emoconv.training.diffusion.recipe import DiffusionRecipe
@@ -21,6 +21,8 @@ from emoconv.training.engine.recipe import Recipe, check_recipe, merged, overrid
 from emoconv.training.engine.run import Run, Trained
 from emoconv.training.hifigan import stages as hifigan
 from emoconv.training.hifigan.recipe import HifiganRecipe
+from emoconv.training.prominence import task as prominence
+from emoconv.training.prominence.recipe import ProminenceRecipe
 from emoconv.training.recognition import stages as recognition
 from emoconv.training.recognition.recipe import RecognizerRecipe
 from emoconv.util.files import text_digest
@@ -40,9 +42,7 @@ TASKS = {
     "hifigan": TaskKind(HifiganRecipe, hifigan.set_up, hifigan.train_hifigan),
     "diffusion": TaskKind(DiffusionRecipe, diffusion.set_up, diffusion.train_diffusion),
     "vocoder": TaskKind(vocoder.VocoderRecipe, vocoder.set_up, vocoder.train_vocoder),
-    "prominence": TaskKind(
-        prominence.ProminenceRecipe, prominence.set_up, prominence.train_prominence
-    ),
+    "prominence": TaskKind(ProminenceRecipe, prominence.set_up, prominence.train_prominence),
     "group-affect": TaskKind(
         group_affect.GroupRecipe, group_affect.set_up, group_affect.train_group_affect
     ),

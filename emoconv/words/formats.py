@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from emoconv.util.clock import cue_clock
 from emoconv.util.textgrid import Interval, textgrid_text
 from emoconv.words.word import Word
 
@@ -31,7 +32,7 @@ def as_srt(words: Sequence[Word]) -> str:
                 cues.append([])
             cues[-1].append(word)
     return "".join(
-        f"{number}\n{_clock(cue[0].start)} --> {_clock(cue[-1].end)}\n{_text(cue)}\n\n"
+        f"{number}\n{cue_clock(cue[0].start)} --> {cue_clock(cue[-1].end)}\n{_text(cue)}\n\n"
         for number, cue in enumerate(cues, 1)
     )
 
@@ -46,8 +47,3 @@ def as_textgrid(words: Sequence[Word], seconds: float) -> str:
 
 def _text(words: Sequence[Word]) -> str:
     return " ".join(word.text for word in words)
-
-
-def _clock(seconds: float) -> str:
-    whole, thousandths = divmod(round(1000 * seconds), 1000)
-    return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02},{thousandths:03}"

@@ -38,9 +38,9 @@ class Syllables(NamedTuple):
     words: np.ndarray  # (syllables,) the number of each one's word
 
 
-def describe_syllables(speech: np.ndarray, words: Sequence[Word]) -> Syllables:
-    """Of (time,) at 16 kHz. Every word has one at least."""
-    f0, vowels = track_f0(speech), vowel_decibels(speech)
+def describe_syllables(speech: np.ndarray, f0: np.ndarray, words: Sequence[Word]) -> Syllables:
+    """Of (time,) at 16 kHz and its track. Every word has one at least."""
+    vowels = vowel_decibels(speech)
     tracks, nuclei = _tracks(speech, f0, vowels), find_syllables(vowels, f0).nuclei
     a_letter = np.median([_seconds(word) / len(plain(word.text)) for word in words])
     gaps = [1.0, *(later.start - word.end for word, later in pairwise(words)), 1.0]
@@ -107,10 +107,10 @@ class ProminenceNetwork(nn.Module):
 
         A word is as prominent as its strongest syllable.
         """
-        own, lengths = self.entry(features), (words >= 0).sum(1).cpu()
-        packed = nn.utils.rnn.pack_padded_sequence(own, lengths, True, enforce_sorted=False)
+        alone, lengths = self.entry(features), (words >= 0).sum(1).cpu()
+        packed = nn.utils.rnn.pack_padded_sequence(alone, lengths, True, enforce_sorted=False)
         context, _ = nn.utils.rnn.pad_packed_sequence(self.context(packed)[0], True)
-        logits = self.output(torch.cat([own, context], -1))[..., 0].float()
+        logits = self.output(torch.cat([alone, context], -1))[..., 0].float()
         of_words = logits.new_zeros(len(words), int(words.max()) + 2)
         return of_words.scatter_reduce(1, words + 1, logits, "amax", include_self=False)[:, 1:]
 
@@ -122,7 +122,7 @@ class ProminenceNetwork(nn.Module):
 
     def rate(self, speech: np.ndarray, words: Sequence[Word]) -> list[Word]:
         """The words of (time,) at 16 kHz, with their prominence."""
-        scores = self.score(describe_syllables(speech, words)).tolist()
+        scores = self.score(describe_syllables(speech, track_f0(speech), words)).tolist()
         return [word._replace(prominence=each) for word, each in zip(words, scores, strict=True)]
 
 

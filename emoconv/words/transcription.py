@@ -76,7 +76,7 @@ def transcribe(
     buffer, network, rated = as_buffer(source, sample_rate), load_prominence(model), []
     for passage, words in timed_passages(buffer, text, language):
         speech = buffer.between(passage.start, passage.end).speech
-        rated += _moved(network.rate(speech, words), passage.start)
+        rated += [word.moved(passage.start) for word in network.rate(speech, words)]
     return rated
 
 
@@ -85,7 +85,7 @@ def timed_words(
 ) -> list[Word]:
     """Without their prominence. To `remember` is to keep them in the cache folder."""
     passages = timed_passages(buffer, text, language, remember)
-    return [word for passage, words in passages for word in _moved(words, passage.start)]
+    return [word.moved(passage.start) for passage, words in passages for word in words]
 
 
 def timed_passages(
@@ -202,13 +202,6 @@ def _likeness(first: str, second: str) -> float:
     if first == second:
         return 1.0
     return SequenceMatcher(None, first[:500], second[:500], autojunk=False).ratio()
-
-
-def _moved(words: Sequence[Word], seconds: float) -> list[Word]:
-    return [
-        word._replace(start=round(word.start + seconds, 3), end=round(word.end + seconds, 3))
-        for word in words
-    ]
 
 
 def _digest(buffer: AudioBuffer) -> str:

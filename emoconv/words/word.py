@@ -19,6 +19,10 @@ class Word(NamedTuple):
     end: float
     prominence: float = 0.0
 
+    def moved(self, seconds: float) -> "Word":
+        """So much later, to the millisecond."""
+        return self._replace(start=round(self.start + seconds, 3), end=round(self.end + seconds, 3))
+
 
 def plain(text: str) -> str:
     """Its letters, marks and digits in lower case: what two spellings of a word share."""

@@ -5,8 +5,9 @@ output: runs/prominence
 data:
   manifest: data/librispeech.jsonl
 words: corpora/focus/prominence.csv
+questions: 12
 train:
-  steps: 800
+  steps: 1200
   batch_size: 32
   learning_rate: 0.004
   weight_decay: 0.1

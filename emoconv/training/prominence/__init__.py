@@ -1,0 +1,1 @@
+"""Training the model of prominence, from a table of labelled words."""
