@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,11 +72,29 @@ def resample(samples: np.ndarray, rate: int, new_rate: int) -> np.ndarray:
     return samples if rate == new_rate else soxr.resample(samples, rate, new_rate)
 
 
+# numpy is ten times slower along a short last axis, so these three go channel by channel.
+
+
+def channel_means(samples: np.ndarray) -> np.ndarray:
+    """(time, channels) -> (channels,)."""
+    return np.array([channel.mean() for channel in samples.T])
+
+
+def loudest_channel(samples: np.ndarray) -> np.ndarray:
+    """(time, channels) -> (time,): the largest magnitude of each moment."""
+    return reduce(np.maximum, np.abs(samples).T)
+
+
+def interleave(channels: np.ndarray) -> np.ndarray:
+    """(channels, time) -> (time, channels), contiguous."""
+    return np.stack(list(channels), axis=1)
+
+
 def mix_down(samples: np.ndarray) -> np.ndarray:
     """(time, channels) -> (time,), turning inverted channels over so that they do not cancel."""
     if samples.shape[1] == 1:
         return samples[:, 0]
-    means = samples.mean(axis=0, dtype=np.float64)
+    means = channel_means(samples)
     covariance = samples.T @ samples / len(samples) - np.outer(means, means)
     loudest = covariance.diagonal().argmax()
     signs = np.where(covariance[loudest] < 0, -1.0, 1.0).astype(np.float32)

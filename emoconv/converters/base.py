@@ -31,6 +31,7 @@ class Converter(ABC, Generic[PhraseFeatures]):
     recognizer: Recognizer  # the one that it was trained with, and that rates its sources
     version: str = ""  # changes with its weights
     applies_pitch_and_rate = False  # a target's, in `render`; else a second pass does
+    is_thread_safe = False  # whether `extract` and `render` may take several phrases at once
 
     def convert(
         self,
@@ -136,7 +137,7 @@ class Converter(ABC, Generic[PhraseFeatures]):
 
         >>> stream = emoconv.load_converter().stream(16000, shift=2)
         >>> stream.push([0.0] * 100).shape, stream.latency
-        ((100,), 0.055)
+        ((100,), 0.045)
         """
         raise EmoconvError("this model cannot run live; those of the kind edit can")
 

@@ -9,6 +9,7 @@ from emoconv.audio.recording import (
     FRAME_SECONDS,
     SPEECH_RATE,
     Recording,
+    channel_means,
     mix_down,
     resample,
 )
@@ -117,7 +118,7 @@ def shaped_like(source: Recording, speech: torch.Tensor, hops: np.ndarray | None
             np.append(inner.source, source.seconds), np.append(inner.result, len(mono) / rate)
         )
     # Each channel gets as much of the voice as it had, so that a dead or inverted one stays so.
-    centred = source.samples - source.samples.mean(axis=0)
+    centred = source.samples - channel_means(source.samples)
     mixed = mix_down(centred)
     shares = mixed @ centred / (mixed @ mixed + 1e-20)
     samples = mono[:, None] * shares * (source.speech.std() / (mono.std() + 1e-20))

@@ -5,14 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 import torch
-from scipy import fft, ndimage
+from torch.nn import functional as F
 
-from emoconv.audio.recording import FRAME_SECONDS, SPEECH_RATE, Recording
+from emoconv.audio.recording import FRAME_SECONDS, SPEECH_RATE, Recording, interleave
 from emoconv.dsp.splicing import crossfade
+from emoconv.dsp.stft import HOPS_A_WINDOW, fast_hop, samples_of, spectra_of
 from emoconv.dsp.time_map import TimeMap
 
-_WINDOW_SECONDS = 0.064  # fine enough to part a hum from a low voice
-_HOPS_A_WINDOW = 4
+_HOP_SECONDS = 0.016  # its window is fine enough to part a hum from a low voice
 _LOUD_SHARE = 0.94  # the quantile of the pauses that counts as the background's loudest
 _HEADROOM = 1.3  # over that, in power; what lies above is speech
 _SOFTNESS = 2.5  # how sharply
@@ -26,30 +26,28 @@ class NoiseProfile(NamedTuple):
     ceiling: np.ndarray
 
 
-def _spectrum(samples: np.ndarray, rate: int) -> tuple[torch.Tensor, torch.Tensor]:
-    """Complex (channels, bins, hops), and its window."""
-    hop = fft.next_fast_len(round(_WINDOW_SECONDS / _HOPS_A_WINDOW * rate), real=True)
-    window = torch.hann_window(size := _HOPS_A_WINDOW * hop)
-    channels = torch.from_numpy(samples).T
-    return torch.stft(
-        channels, size, hop, window=window, pad_mode="constant", return_complex=True
-    ), window
+def _spectra(samples: np.ndarray, rate: int) -> torch.Tensor:
+    """Complex (channels, hops, bins)."""
+    return spectra_of(torch.from_numpy(samples).T, fast_hop(_HOP_SECONDS, rate))
 
 
-def _power(spectrum: torch.Tensor) -> np.ndarray:
-    """(bins, hops), smoothed so that noise hardly flickers."""
-    power = (spectrum.real.square() + spectrum.imag.square()).sum(0).numpy()
-    return ndimage.uniform_filter(power, 3).clip(1e-20)
+def _power(spectra: torch.Tensor) -> torch.Tensor:
+    """(hops, bins), as the mean of three by three so that noise hardly flickers."""
+    power = (spectra.real.square() + spectra.imag.square()).sum(0)
+    padded = F.pad(power[None], (1, 1, 1, 1), "replicate")[0]
+    over_time = padded[:-2] + padded[1:-1] + padded[2:]
+    return ((over_time[:, :-2] + over_time[:, 1:-1] + over_time[:, 2:]) / 9).clamp(min=1e-20)
 
 
 def noise_profile(pauses: Sequence[np.ndarray], rate: int) -> NoiseProfile:
     """From stretches (time, channels) without speech, each of 0.1 s or more."""
-    inner = slice(_HOPS_A_WINDOW // 2, -(_HOPS_A_WINDOW // 2))
-    power = np.concatenate(
-        [_power(_spectrum(each, rate)[0][..., inner]) for each in pauses], axis=1
-    )
-    loud = np.quantile(power, _LOUD_SHARE, axis=1)
-    return NoiseProfile(np.minimum(power, 4 * loud[:, None]).mean(1), _HEADROOM * loud)
+    inner = slice(HOPS_A_WINDOW // 2, -(HOPS_A_WINDOW // 2))
+    power = torch.cat([_power(_spectra(each, rate)[:, inner]) for each in pauses]).T.numpy()
+    ranked = np.sort(power)  # quicker than a quantile's partition
+    below, share = divmod(_LOUD_SHARE * (ranked.shape[1] - 1), 1)
+    lower, upper = ranked.take([int(below), int(below) + 1], axis=1, mode="clip").T
+    loud = lower + share * (upper - lower)
+    return NoiseProfile(np.minimum(ranked, 4 * loud[:, None]).mean(1), _HEADROOM * loud)
 
 
 def separated(
@@ -61,21 +59,19 @@ def separated(
     stays below the profile's ceiling. Where speech covers it, its mean power is left. There the
     two add up in power and not in amplitude, as a converted voice is out of phase with it.
     """
-    spectrum, window = _spectrum(phrase.samples, phrase.sample_rate)
-    power, hop = _power(spectrum), len(window) // _HOPS_A_WINDOW
-    over = (np.minimum(power / profile.ceiling[:, None], 1e3)) ** _SOFTNESS
-    presence = (
-        over / (1 + over) * gate(spoken, np.arange(power.shape[1]) * hop / phrase.sample_rate)
+    rate, spectra = phrase.sample_rate, _spectra(phrase.samples, phrase.sample_rate)
+    power, (mean, ceiling) = _power(spectra), map(torch.from_numpy, profile)
+    seconds = np.arange(len(power)) * fast_hop(_HOP_SECONDS, rate) / rate
+    presence = torch.sigmoid(_SOFTNESS * (power / ceiling).clamp(max=1e3).log())
+    presence *= torch.from_numpy(gate(spoken, seconds))[:, None]
+    voice_power = presence * (1 - mean / power).clamp(min=0)  # as a share
+    of_background = (1 - voice_power).sqrt()
+    of_voice = torch.lerp(1 - of_background, voice_power.sqrt(), presence.square())
+    voice, background = (
+        interleave(samples_of(spectra * gains, len(phrase.samples)).numpy())
+        for gains in (of_voice, of_background)
     )
-    gains = np.sqrt(1 - presence * (1 - np.minimum(profile.mean[:, None] / power, 1)))
-    voice = 1 - gains
-    voice += presence**2 * (np.sqrt(np.maximum(1 - gains**2, 0)) - voice)
-    parts = spectrum * torch.from_numpy(np.stack([voice, gains], dtype=np.float32))[:, None]
-    sounds = torch.istft(
-        parts.flatten(0, 1), len(window), hop, window=window, length=len(phrase.samples)
-    )
-    first, second = sounds.unflatten(0, (2, -1)).mT.contiguous().numpy()
-    return first, second
+    return voice, background
 
 
 def gate(spoken: np.ndarray, seconds: np.ndarray) -> np.ndarray:
@@ -96,10 +92,8 @@ def retimed(samples: np.ndarray, rate: int, time_map: TimeMap, length: int) -> n
     margin = 3 * grain + max(due.max() - len(samples), 0)
     padded = np.pad(samples, ((margin, margin), (0, 0)), mode="reflect")
     stride = max(rate // SPEECH_RATE, 1)
-    mono, result = (
-        padded.sum(1)[::stride],
-        np.empty((len(starts), grain, samples.shape[1]), np.float32),
-    )
+    mono = padded[::stride] @ np.ones(samples.shape[1], np.float32)
+    result = np.empty((len(starts), grain, samples.shape[1]), np.float32)
     place = margin
     for index, wanted in enumerate((due + margin).tolist()):
         result[index] = padded[place : place + grain]

@@ -5,14 +5,13 @@ from functools import lru_cache
 
 import numpy as np
 import torch
-from scipy.fft import next_fast_len
 
-from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_RATE, Recording
+from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_RATE, Recording, interleave
+from emoconv.dsp.stft import HOPS_A_WINDOW, fast_hop, samples_of, spectra_of
 
 BANDS = 20
 
 _HOP_SECONDS = 0.008
-_HOPS_A_WINDOW = 4
 _BLOCK_HOPS = 4096
 
 
@@ -59,22 +58,18 @@ def apply_band_gains(samples: torch.Tensor, rate: int, gains: torch.Tensor) -> t
     `samples` is (batch, time) at any rate; `gains` is (batch or 1, frames, bands) in dB, with
     frame i at 20 i ms.
     """
-    hop = next_fast_len(round(_HOP_SECONDS * rate), real=True)
-    size = _HOPS_A_WINDOW * hop
-    window = torch.hann_window(size, device=samples.device)
+    hop = fast_hop(_HOP_SECONDS, rate)
+    size = HOPS_A_WINDOW * hop
     shapes = band_shapes(size, rate, gains.shape[-1]).to(samples.device)
-    blocks = []
+    nepers, blocks = gains.float() * (np.log(10) / 20), []
     for start in range(0, samples.shape[-1], _BLOCK_HOPS * hop):
         first = max(start - size, 0)  # a window of context on each side makes the joins exact
         block = samples[:, first : start + _BLOCK_HOPS * hop + size]
-        spectrum = torch.stft(
-            block, size, hop, window=window, pad_mode="constant", return_complex=True
-        )
-        seconds = (first + hop * torch.arange(spectrum.shape[-1], dtype=torch.float64)) / rate
+        spectra = spectra_of(block, hop)
+        seconds = (first + hop * torch.arange(spectra.shape[1], dtype=torch.float64)) / rate
         with torch.autocast(samples.device.type, enabled=False):
-            decibels = shapes @ at_frames(gains.float(), (seconds / FRAME_SECONDS)).mT
-        spectrum = spectrum * torch.exp(decibels * (np.log(10) / 20))
-        filtered = torch.istft(spectrum, size, hop, window=window, length=block.shape[-1])
+            factors = (at_frames(nepers, seconds / FRAME_SECONDS) @ shapes.T).exp()
+        filtered = samples_of(spectra * factors, block.shape[-1])
         blocks.append(filtered[:, start - first :][:, : _BLOCK_HOPS * hop])
     return torch.cat(blocks, dim=-1)
 
@@ -83,4 +78,4 @@ def filtered(recording: Recording, gains: torch.Tensor) -> Recording:
     """`gains` is (1, frames, bands) in dB."""
     channels = torch.from_numpy(recording.samples).T
     filtered = apply_band_gains(channels, recording.sample_rate, gains)
-    return replace(recording, samples=filtered.T.contiguous().numpy())
+    return replace(recording, samples=interleave(filtered.numpy()))

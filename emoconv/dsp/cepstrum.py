@@ -8,6 +8,7 @@ from scipy import fft
 
 from emoconv.audio.recording import SPEECH_RATE
 from emoconv.dsp.f0 import F0_HOP
+from emoconv.util.compiled import compiled
 
 ENVELOPE_FFT = 1024
 ORDER = 24
@@ -39,27 +40,40 @@ def envelope_of_windows(frames: np.ndarray, f0: np.ndarray) -> np.ndarray:
     window = 0.5 + 0.5 * np.cos(angles.clip(-np.pi, np.pi))
     window /= np.linalg.norm(window, axis=1, keepdims=True)
     mean = (frames * window).sum(1, keepdims=True) / window.sum(1, keepdims=True)
-    power = np.abs(fft.rfft((frames - mean) * window, ENVELOPE_FFT)) ** 2
-    spacing, margin = f0 * (ENVELOPE_FFT / SPEECH_RATE), half // 4
+    spectra = fft.rfft((frames - mean) * window, ENVELOPE_FFT)
+    spacings = f0[:, 0] * (ENVELOPE_FFT / SPEECH_RATE)
+    smooth = np.log(_between_harmonics(spectra.real**2 + spectra.imag**2, spacings))
     bins = np.arange(half + 1, dtype=np.float32)
-    # No harmonic lies below the first.
-    below = _read(power[:, margin::-1], margin - spacing, margin, padding=margin)
-    power[:, :margin] += below * (bins[:margin] < spacing + 1)
-    sums = np.pad(power, ((0, 0), (margin, margin)), "reflect").cumsum(1, dtype=np.float64)
-    upper, lower = (_read(sums, margin - 0.5 + side * spacing / 3, half + 1) for side in (1, -1))
-    smooth = np.log(np.maximum((upper - lower).astype(np.float32) / (2 * spacing / 3), 1e-14))
     angles = np.maximum(bins, 1e-6) * (f0 * (np.pi / SPEECH_RATE))
     sines = np.sin(angles)
     lifter = sines / angles * (1 - 4 * _RECOVERY * sines * sines)
     return fft.idct(fft.dct(smooth, 1) * lifter, 1)
 
 
-def _read(values: np.ndarray, starts: np.ndarray, count: int, padding: int = 0) -> np.ndarray:
-    """`count` values of each row, from its own fractional start (rows, 1)."""
-    values = np.pad(values, ((0, 0), (0, padding)), "edge") if padding else values
-    first = starts.astype(int)
-    rows = sliding_window_view(values, count + 1, axis=1)[np.arange(len(first)), first[:, 0]]
-    return rows[:, :-1] + np.diff(rows) * (starts % 1)
+@compiled
+def _between_harmonics(power: np.ndarray, spacings: np.ndarray) -> np.ndarray:
+    """(hops, bins): each bin's mean over two thirds of the harmonics' spacing, (hops,) in bins."""
+    bins, margin = power.shape[1], ENVELOPE_FFT // 8
+    smooth, sums = np.empty_like(power), np.empty(bins + 2 * margin)
+    for hop in range(len(power)):
+        row, spacing = power[hop].copy(), min(spacings[hop], margin - 1.0)
+        for index in range(int(np.ceil(spacing + 1))):  # no harmonic lies below the first
+            row[index] += _at(power[hop], max(spacing - index, 0.0))
+        total = 0.0
+        for index in range(len(sums)):  # mirrored at both ends
+            total += row[bins - 1 - abs(bins - 1 - abs(index - margin))]
+            sums[index] = total
+        width = 2 * spacing / 3
+        for index in range(bins):
+            lowest = margin - 0.5 + index - width / 2
+            smooth[hop, index] = max((_at(sums, lowest + width) - _at(sums, lowest)) / width, 1e-14)
+    return smooth
+
+
+@compiled
+def _at(values: np.ndarray, place: float) -> float:
+    below = int(place)
+    return values[below] + (place - below) * (values[below + 1] - values[below])
 
 
 def mel_cepstrum(envelope: np.ndarray) -> np.ndarray:

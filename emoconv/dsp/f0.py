@@ -121,7 +121,8 @@ def _spectra(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each one's power in the passband, (frames, bins), and its peak amplitude."""
     window, passband, _ = _weights()
     windows = (windows - windows.mean(axis=1, keepdims=True)) * window
-    return np.abs(fft.rfft(windows, _FFT_SIZE)) ** 2 * passband, np.abs(windows).max(axis=1)
+    spectra = fft.rfft(windows, _FFT_SIZE)
+    return (spectra.real**2 + spectra.imag**2) * passband, np.abs(windows).max(axis=1)
 
 
 def _background_gains(power: np.ndarray) -> np.ndarray:
@@ -185,14 +186,17 @@ def _candidates(power: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     first, last = int(SPEECH_RATE / HIGHEST_HZ), _LONGEST_LAG
     correlation = _autocorrelation(power) / _weights()[2]
     before, here, after = (correlation[:, first + shift : last + 1 + shift] for shift in (-1, 0, 1))
-    is_peak = (here > before) & (here >= after)
-    offset = np.where(
-        is_peak, (after - before) / (2 * np.maximum(2 * here - before - after, 1e-9)), 0
-    )
+    peaks = frames, lags = np.nonzero((here > before) & (here >= after))
+    before, here, after = before[peaks], here[peaks], after[peaks]
+    offset = (after - before) / (2 * np.maximum(2 * here - before - after, 1e-9))
     height = np.minimum(here + offset * (after - before) / 4, 1)
-    f0 = SPEECH_RATE / (np.arange(first, last + 1, dtype=np.float32) + offset)
-    strength = np.where(is_peak, height + _OCTAVE_COST * np.log2(f0 / _PLAIN_HZ), -10.0)
-    best = np.argpartition(-strength, _CANDIDATES, axis=1)[:, :_CANDIDATES]
+    # Each frame's peaks side by side, and after them candidates that never win.
+    columns = np.arange(len(frames)) - np.searchsorted(frames, frames)
+    shape = len(power), max(columns.max(initial=0), _CANDIDATES) + 1
+    f0, strength = np.full(shape, USUAL_HZ, np.float32), np.full(shape, -10, np.float32)
+    f0[frames, columns] = hertz = SPEECH_RATE / (first + lags + offset)
+    strength[frames, columns] = height + _OCTAVE_COST * np.log2(hertz / _PLAIN_HZ)
+    best = np.argsort(-strength, axis=1)[:, :_CANDIDATES]
     return np.take_along_axis(f0, best, axis=1), np.take_along_axis(strength, best, axis=1)
 
 
@@ -229,10 +233,7 @@ def _best_path(hertz: np.ndarray, strength: np.ndarray, unvoiced: np.ndarray) ->
     for hop in range(1, len(gains)):
         np.maximum.reduce(scores[hop - 1] + steps[hop], axis=1, out=scores[hop])
     origins = (np.roll(scores, 1, axis=0)[:, None] + steps).argmax(axis=2)
-    f0 = np.zeros(len(gains), dtype=np.float32)
-    state = scores[-1].argmax()
-    for hop in reversed(range(len(gains))):
-        if state < _CANDIDATES:
-            f0[hop] = hertz[hop, state]
-        state = origins[hop, state]
-    return f0
+    states = [int(scores[-1].argmax())]
+    for origin in origins[:0:-1].tolist():
+        states.append(origin[states[-1]])
+    return np.pad(hertz, ((0, 0), (0, 1)))[np.arange(len(hertz)), states[::-1]]

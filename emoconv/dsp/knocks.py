@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import ndimage
 
-from emoconv.audio.recording import FRAME_SECONDS
+from emoconv.audio.recording import FRAME_SECONDS, loudest_channel
 
 _LONGEST_SECONDS, _LARGEST_SHARE = 0.3, 0.05  # of a recording that knocks take up in all
 _HEADROOM = 4.0  # by which a stressed vowel's peak may top those of the others
@@ -22,7 +22,7 @@ def loudest_speech(peaks: np.ndarray, seconds_each: float) -> float:
 def without_knocks(samples: np.ndarray, rate: int) -> np.ndarray:
     """(time, channels) with knocks turned down to the speech. The same array if there are none."""
     size = round(FRAME_SECONDS * rate)
-    peaks = np.maximum.reduceat(np.abs(samples).max(axis=1), np.arange(0, len(samples), size))
+    peaks = np.maximum.reduceat(loudest_channel(samples), np.arange(0, len(samples), size))
     limit = loudest_speech(peaks, FRAME_SECONDS)
     if peaks.max() <= 2 * limit:
         return samples

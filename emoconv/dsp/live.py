@@ -10,7 +10,7 @@ from emoconv.dsp.bands import band_shapes
 from emoconv.dsp.f0 import LOWEST_HZ
 from emoconv.dsp.loudness import CEILING, weighted_power
 from emoconv.dsp.pitch_marks import energy_before, step_to_next_pulse
-from emoconv.dsp.psola import grain_at
+from emoconv.dsp.psola import add_grain
 
 _UNVOICED_SECONDS = 0.005
 _FILTER_SECONDS = 0.04
@@ -80,8 +80,7 @@ class LivePsola:
                 sources, before, after = {place: 1.0}, self._fall, self._unvoiced
                 self._place = place + after
             self._fall = min(round(self._place) - round(place), after)
-            grain = grain_at(padded, self._rate, sources, place, before, after)
-            self._sum[round(place) - before : round(place) + after] += grain
+            add_grain(padded, self._sum, self._rate, sources, place, before, after)
 
     def _periods(
         self, history: np.ndarray, place: float, period: float

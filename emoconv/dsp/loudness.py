@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft, ndimage
 
-from emoconv.audio.recording import Recording
+from emoconv.audio.recording import Recording, loudest_channel
 
 CEILING = 0.99
 
@@ -49,8 +49,8 @@ def _k_weighting(size: int, rate: int) -> np.ndarray:
     gains = [
         np.abs(np.polyval(top, delay) / np.polyval(bottom, delay)) for top, bottom in _K_FILTERS
     ]
-    own = np.interp(fft.rfftfreq(size, 1 / rate), hertz, gains[0] * gains[1])
-    return (2 * (own / size) ** 2).astype(np.float32)
+    weights = np.interp(fft.rfftfreq(size, 1 / rate), hertz, gains[0] * gains[1])
+    return (2 * (weights / size) ** 2).astype(np.float32)
 
 
 def match_loudness(samples: np.ndarray, source: Recording, decibels: float = 0) -> np.ndarray:
@@ -83,7 +83,7 @@ def limited(samples: np.ndarray, rate: int) -> np.ndarray:
     """Turn the gain down smoothly around each peak, by the same amount on all channels."""
     if np.abs(samples).max() <= CEILING:
         return samples
-    allowed = CEILING / np.maximum(np.abs(samples).max(axis=1), CEILING)
+    allowed = CEILING / np.maximum(loudest_channel(samples), CEILING)
     width = 2 * int(_LIMITER_SECONDS * rate) + 1
     gain = ndimage.uniform_filter1d(ndimage.minimum_filter1d(allowed, width), width)
     return np.clip(samples * gain[:, None], -CEILING, CEILING)  # the clip only catches rounding

@@ -7,6 +7,7 @@ import numpy as np
 from emoconv.audio.recording import SPEECH_RATE
 from emoconv.dsp.f0 import F0_HOP
 from emoconv.dsp.power import true_runs
+from emoconv.util.compiled import compiled
 
 _UNVOICED_SPACING = 160  # samples
 _LEAST_SPACING = 8
@@ -38,15 +39,12 @@ def place_marks(speech: np.ndarray, f0: np.ndarray) -> PitchMarks:
             positions.append(round(positions[-1] + _UNVOICED_SPACING * (0.7 + random.random() / 2)))
             voiced.append(False)
 
-    speech = speech.astype(np.float64)  # as the energy: numpy is slow on mixed types
+    speech = speech.astype(np.float64)
     energy = energy_before(speech)
     for first, last in true_runs(f0 > 0):
-        periods = (SPEECH_RATE / f0[first:last].astype(np.float64)).tolist()
-        run = [
-            mark
-            for mark in _mark_run(speech, energy, int(first), periods)
-            if mark > positions[-1] + _LEAST_SPACING
-        ]
+        periods = SPEECH_RATE / f0[first:last].astype(np.float64)
+        found = np.sort(_mark_run(speech, energy, first, periods))
+        run = found[found > positions[-1] + _LEAST_SPACING].tolist()
         if run:
             fill_until(run[0])
             positions += run
@@ -55,27 +53,28 @@ def place_marks(speech: np.ndarray, f0: np.ndarray) -> PitchMarks:
     return PitchMarks(np.array(positions) / SPEECH_RATE, np.array(voiced))
 
 
+@compiled
 def _mark_run(
-    speech: np.ndarray, energy: np.ndarray, first_hop: int, periods: list[float]
-) -> list[float]:
+    speech: np.ndarray, energy: np.ndarray, first_hop: int, periods: np.ndarray
+) -> np.ndarray:
     """Start at the strongest pulse of a voiced run, and follow it both ways by correlation."""
     start = max(first_hop * F0_HOP - F0_HOP // 2, 0)
     end = min((first_hop + len(periods)) * F0_HOP - F0_HOP // 2, len(speech))
     if end <= start:
-        return []
+        return np.empty(0)
     anchor = float(start + np.abs(speech[start:end]).argmax())
-    marks, last = [anchor], len(periods) - 1
+    marks = [anchor]
     for direction in (-1, 1):
         mark = anchor
         while start <= mark < end:
-            hop = int(mark / F0_HOP + 0.5) - first_hop
-            period = periods[0 if hop < 0 else last if hop > last else hop]
-            mark += step_to_next_pulse(speech, energy, int(mark + 0.5), direction * period)
+            hop = min(max(int(mark / F0_HOP + 0.5) - first_hop, 0), len(periods) - 1)
+            mark += step_to_next_pulse(speech, energy, int(mark + 0.5), direction * periods[hop])
             marks.append(mark)
         marks.pop()
-    return sorted(marks)
+    return np.array(marks)
 
 
+@compiled
 def step_to_next_pulse(speech: np.ndarray, energy: np.ndarray, mark: int, expected: float) -> float:
     """The signed distance in samples, to a fraction of one. `energy` is `energy_before`'s."""
     period = abs(expected)
@@ -84,14 +83,17 @@ def step_to_next_pulse(speech: np.ndarray, energy: np.ndarray, mark: int, expect
     centre = mark + distance
     if not (span <= mark < len(speech) - span and span <= centre < len(speech) - span):
         return expected
-    first, last = centre - span, centre + span + 1
-    energies = energy[first + 2 * half + 1 : last + 1] - energy[first : first + 2 * reach + 1]
-    likeness = np.correlate(speech[first:last], speech[mark - half : mark + half + 1])
-    likeness /= np.sqrt(energies, energies)
-    best = int(likeness.argmax())
+    pulse, correlation = speech[mark - half : mark + half + 1], np.empty(2 * reach + 1)
+    for lag in range(len(correlation)):
+        first = centre - span + lag
+        candidate, product = speech[first : first + len(pulse)], 0.0
+        for index in range(len(pulse)):
+            product += pulse[index] * candidate[index]
+        correlation[lag] = product / np.sqrt(energy[first + len(pulse)] - energy[first])
+    best = correlation.argmax()
     if not 0 < best < 2 * reach:
         return expected
-    before, here, after = likeness[best - 1 : best + 2].tolist()
+    before, here, after = correlation[best - 1], correlation[best], correlation[best + 1]
     return distance + best - reach + (after - before) / (2 * (2 * here - before - after) + 1e-20)
 
 

@@ -6,9 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from emoconv.audio.recording import FRAME_SECONDS, Recording
+from emoconv.audio.recording import FRAME_SECONDS, Recording, channel_means, interleave
 from emoconv.dsp.pitch_marks import PitchMarks
 from emoconv.dsp.time_map import TimeMap
+from emoconv.util.compiled import compiled
 
 _PHASES = 32
 _TAPS = 16
@@ -45,37 +46,75 @@ def psola(
     length = round(time_map.seconds * rate)
     due = time_map.to_result(marks.seconds) * rate
     chosen, places = _schedule(due, spacing / factors[:-1], length)
+    neighbours, shares = _neighbours(chosen, places, due, marks.voiced)
+    centres, (before, after) = places.round().astype(int), _extents(marks, rate, chosen, places)
 
     margin = int(4 * spacing.max() + max(sources[-1] - len(samples), 0)) + _TAPS
-    padded = np.pad(np.ascontiguousarray(samples.T), ((0, 0), (margin, margin)))
+    padded = np.pad(samples.T.astype(np.float32, order="C"), ((0, 0), (margin, margin)))
     result = np.zeros((samples.shape[1], length + 2 * margin), dtype=np.float32)
-    centres, periods, voiced = (
-        each.tolist() for each in (np.round(places).astype(int), spacing.astype(int), marks.voiced)
+    for marks_read, weights in ((chosen, 1 - shares), (neighbours, shares)):
+        shifts, kernels = _readers(sources[marks_read] - places, weights, rate, bright)
+        for channel, output in zip(padded, result, strict=True):
+            _add_grains(channel, output, margin + centres, before, after, shifts, kernels)
+    return interleave(result[:, margin : margin + length])
+
+
+def _extents(
+    marks: PitchMarks, rate: int, chosen: np.ndarray, places: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each grain's samples before its centre, and from there on.
+
+    It reaches to its neighbours. A voiced one spans its own two periods, however they are set.
+    """
+    gaps, periods = np.diff(places.round().astype(int)), np.diff(marks.seconds * rate).astype(int)
+    before, after = np.append(0, gaps), np.append(gaps, 1)
+    earlier, later = periods[chosen - 1], periods[chosen]
+    return (
+        np.where((chosen > 0) & marks.voiced[chosen - 1], earlier + (before > earlier), before),
+        np.where(marks.voiced[chosen], later + (after > later), after),
     )
-    neighbours, shares = _neighbours(np.array(chosen), places, due, marks.voiced)
-    shifts, kernels = _readers(sources[chosen] - places, 1 - shares, rate, bright)
-    other_shifts, other_kernels = _readers(sources[neighbours] - places, shares, rate, bright)
-    blended = (shares > 0).tolist()
-    channels = list(zip(padded, result, strict=True))
-    for index, mark in enumerate(chosen):  # on lists: numpy's scalars would double the time
-        centre = centres[index]
-        before = centre - centres[index - 1] if index else 0
-        after = centres[index + 1] - centre if index + 1 < len(centres) else 1
-        # A voiced grain spans its own two periods, however closely the grains are set.
-        if mark and voiced[mark - 1]:
-            before = periods[mark - 1] + (before > periods[mark - 1])
-        if voiced[mark]:
-            after = periods[mark] + (after > periods[mark])
-        window = _window(before, after)
-        start, read = margin + centre - before, before + after + _TAPS - 1
-        first, other = start + shifts[index], start + other_shifts[index]
-        for channel, output in channels:
-            grain = np.correlate(channel[first : first + read], kernels[index])
-            if blended[index]:
-                grain += np.correlate(channel[other : other + read], other_kernels[index])
-            grain *= window
-            output[start : start + before + after] += grain
-    return np.ascontiguousarray(result[:, margin : margin + length].T)
+
+
+@compiled
+def _add_grains(
+    source: np.ndarray,
+    result: np.ndarray,
+    centres: np.ndarray,
+    befores: np.ndarray,
+    afters: np.ndarray,
+    shifts: np.ndarray,
+    kernels: np.ndarray,
+) -> None:
+    """Add windowed pieces of `source` to `result`, both (time,). The others have a row a grain."""
+    for index in range(len(centres)):
+        before, after, kernel = befores[index], afters[index], kernels[index]
+        if not kernel.any():
+            continue
+        start, size = centres[index] - before, before + after
+        first = start + shifts[index]
+        if (
+            min(start, first) < 0
+            or first + size + _TAPS > len(source)
+            or start + size > len(result)
+        ):
+            raise IndexError("a grain lies outside its sound")
+        grain = np.zeros(size, np.float32)
+        for tap in range(_TAPS):
+            delayed, weight = source[first + tap : first + tap + size], kernel[tap]
+            for sample in range(size):
+                grain[sample] += weight * delayed[sample]
+        _add_faded(grain[:before], result[start : start + before], -0.5)
+        _add_faded(grain[before:], result[start + before : start + size], 0.5)
+
+
+@compiled
+def _add_faded(samples: np.ndarray, result: np.ndarray, swing: float) -> None:
+    """By half a Hann window, rising for a `swing` of -0.5 and falling for 0.5. The two sum to 1."""
+    step = np.cos(np.pi / max(len(samples), 1))
+    earlier, cosine = step, 1.0  # each follows from the last two, far quicker than by np.cos
+    for index in range(len(samples)):
+        result[index] += (0.5 + swing * cosine) * samples[index]
+        earlier, cosine = cosine, 2 * step * cosine - earlier
 
 
 def _neighbours(
@@ -90,7 +129,7 @@ def _neighbours(
 
 def _readers(
     delays: np.ndarray, shares: np.ndarray, rate: int, bright: bool
-) -> tuple[list[int], list[np.ndarray]]:
+) -> tuple[np.ndarray, np.ndarray]:
     """For each grain, a shift in whole samples and the kernel that does the rest of its delay.
 
     If `bright`, the high frequencies of a blend add up to 1 in power.
@@ -100,7 +139,7 @@ def _readers(
     if bright:
         blend_power = shares**2 + (1 - shares) ** 2  # of two periods that are unrelated
         kernels += _high_passes(rate)[phases] * (blend_power**-0.5 - 1)
-    return (shifts - (_TAPS // 2 - 1)).tolist(), list(kernels * shares)
+    return shifts - (_TAPS // 2 - 1), kernels * shares
 
 
 @lru_cache(maxsize=16)
@@ -110,49 +149,32 @@ def _high_passes(rate: int) -> np.ndarray:
     return _DELAYS - (low / low.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-def grain_at(
+def add_grain(
     samples: np.ndarray,
+    result: np.ndarray,
     rate: int,
     sources: Mapping[float, float],
     place: float,
     before: int,
     after: int,
-) -> np.ndarray:
-    """One grain round the sample nearest to `place`: (time,) at each of `sources`, by its share."""
+) -> None:
+    """Add one to `result` at `place`: `samples` (time,) round each of `sources`, by its share."""
     delays, shares = np.array([*sources]) - place, np.array([*sources.values()], np.float32)
-    shifts, kernels = _readers(delays, shares, rate, bright=True)
-    start, read = round(place) - before, before + after + _TAPS - 1
-    pieces = [
-        np.correlate(samples[start + shift :][:read], kernel)
-        for shift, kernel in zip(shifts, kernels, strict=True)
-    ]
-    return _window(before, after) * sum(pieces)
+    centres, befores, afters = np.outer([round(place), before, after], np.ones(len(sources), int))
+    _add_grains(samples, result, centres, befores, afters, *_readers(delays, shares, rate, True))
 
 
-def _schedule(due: np.ndarray, steps: np.ndarray, length: int) -> tuple[list[int], np.ndarray]:
+@compiled
+def _schedule(due: np.ndarray, steps: np.ndarray, length: int) -> tuple[np.ndarray, np.ndarray]:
     """Which mark sounds where in the result, from when each is due and how long it lasts."""
-    lengths = steps.tolist()
-    midpoints = ((due[:-1] + due[1:]) / 2).tolist()
     chosen, places = [0], [0.0]
     mark = 0
     while places[-1] < length:
-        places.append(places[-1] + lengths[mark])
-        while mark < len(steps) - 1 and places[-1] > midpoints[mark]:
+        places.append(places[-1] + steps[mark])
+        while mark < len(steps) - 1 and places[-1] > (due[mark] + due[mark + 1]) / 2:
             mark += 1
         chosen.append(mark)
-    return chosen, np.array(places)
-
-
-@lru_cache(maxsize=4096)
-def _window(before: int, after: int) -> np.ndarray:
-    """Half a Hann window each way; one grain's fall and the next one's rise sum to 1."""
-    return np.concatenate([_ramps(before)[0], _ramps(after)[1]])
-
-
-@lru_cache(maxsize=2048)
-def _ramps(length: int) -> tuple[np.ndarray, np.ndarray]:
-    rise = np.sin(np.linspace(0, np.pi / 2, length, endpoint=False, dtype=np.float32)) ** 2
-    return rise, 1 - rise
+    return np.array(chosen), np.array(places)
 
 
 @dataclass(frozen=True)
@@ -172,7 +194,7 @@ def with_prosody(
     recording: Recording, marks: PitchMarks, change: ProsodyChange, bright: bool = True
 ) -> Recording:
     """With its new pitch and timing. A filter that was trained after it needs the same `bright`."""
-    centred = recording.samples - recording.samples.mean(axis=0)  # grains would chop an offset up
+    centred = recording.samples - channel_means(recording.samples)  # grains would chop an offset up
     time_map = change.time_map(recording.seconds)
     samples = psola(centred, recording.sample_rate, marks, change.pitch_factor, time_map, bright)
     return replace(recording, samples=samples)

@@ -40,6 +40,7 @@ class PhraseDescription:
 
 class PhraseConverter(Protocol):
     applies_pitch_and_rate: bool
+    is_thread_safe: bool
 
     @property
     def controls(self) -> Controls: ...

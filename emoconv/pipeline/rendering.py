@@ -19,6 +19,7 @@ from emoconv.pipeline.phrase_target import PhraseTarget
 from emoconv.pipeline.pitch_and_rate import retimed_pause, with_pitch_and_rate
 from emoconv.pipeline.stretches import Phrase, Stretch
 from emoconv.util.progress import progress
+from emoconv.util.threads import on_threads
 
 
 class Outcome(NamedTuple):
@@ -38,21 +39,28 @@ def render_stretch(
     sound, rate = stretch.sound, stretch.sound.sample_rate
     origin = round(sound.origin * rate)
     first, last = (each - origin for each in stretch.limits.samples(rate))
-    done, changed_until = first, 0.0
-    for phrase in progress(stretch.phrases, "converting", unit="phrase", leave=False):
+
+    def render(phrase: Phrase) -> tuple[Phrase, float, Rendered, bool]:
+        """With the level that it was asked for, and whether it changed."""
         in_recording = phrase.analysed.moved(sound.origin)
-        phrase_target = PhraseTarget.of(
+        asked = PhraseTarget.of(
             target, in_recording, phrase.prediction, converter.controls, stretch.cuts
         )
+        source = playable(sound, *phrase.analysed.samples(rate))
+        rendered = _on_voice_channels(converter, stretch, phrase, source, asked)
+        return phrase, asked.arousal, rendered, rendered.samples is not source.samples
+
+    done, changed_until = first, 0.0
+    results = (on_threads if converter.is_thread_safe else map)(render, stretch.phrases)
+    bar = progress(results, "converting", total=len(stretch.phrases), unit="phrase", leave=False)
+    for phrase, level, rendered, changed in bar:
         start, stop = phrase.analysed.samples(rate)
         yield from (each.moved(origin) for each in retimed_pause(sound, done, start, target))
-        source = playable(sound, start, stop)
-        rendered = _on_voice_channels(converter, stretch, phrase, source, phrase_target)
         changed_seconds = 0.0
-        if rendered.samples is not source.samples:
+        if changed:
             changed_seconds = phrase.segment.end - max(phrase.segment.start, changed_until)
             changed_until = phrase.segment.end
-        outcomes.append(Outcome(phrase_target.arousal, changed_seconds))
+        outcomes.append(Outcome(level, changed_seconds))
         piece = Piece(start, stop, rendered).cut_to(first, last, rate)
         meets_start = bool(origin + first) and piece.start == first
         meets_end = stretch.limits.end in stretch.cuts and piece.stop == last

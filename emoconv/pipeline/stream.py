@@ -85,6 +85,6 @@ class Stream:
         """What is still under way, at the end of the source.
 
         >>> emoconv.load_converter().stream(16000, 6).flush().shape
-        (880,)
+        (720,)
         """
         return self.push(np.zeros(self._hops.hop + self._hops.delay, np.float32))

@@ -19,6 +19,7 @@ from emoconv.segmentation.segment import Segment
 from emoconv.segmentation.selection import Pick, Selection, without_overlaps
 from emoconv.segmentation.speech import find_speech
 from emoconv.util.progress import progress
+from emoconv.util.threads import on_threads
 
 # A word alone tells too little of its voice and its level, so its surroundings are analysed too.
 _ENOUGH_SECONDS, _LEAST_CONTEXT_SECONDS = 3.0, 0.3
@@ -71,18 +72,21 @@ def _analyse_phrases(converter: PhraseConverter, stretch: Stretch) -> list[Phras
     sound, picked = stretch.sound, stretch.pick.segment
     voice = sound.view(0, sound.length, stretch.voice_channels)
     check_audible((voice.highest - voice.lowest).max(), voice.name)
-    activity, phrases = find_speech(voice), []
-    for analysed in progress(
-        find_phrases(voice, activity), "listening", unit="phrase", leave=False
-    ):
-        segment = picked.within(analysed.moved(sound.origin))
-        if segment.seconds > 0:
-            recording = playable(voice, *analysed.samples(voice.sample_rate))
-            samples = without_knocks(recording.samples, recording.sample_rate)
-            prediction, features = converter.extract(replace(recording, samples=samples))
-            background = Background.of(voice, activity, analysed)
-            phrases.append(Phrase(segment, prediction, features, background, analysed))
-    return phrases
+    activity = find_speech(voice)
+
+    def analyse(analysed: Segment) -> Phrase:
+        recording = playable(voice, *analysed.samples(voice.sample_rate))
+        samples = without_knocks(recording.samples, recording.sample_rate)
+        prediction, features = converter.extract(replace(recording, samples=samples))
+        background = Background.of(voice, activity, analysed)
+        return Phrase(picked_part(analysed), prediction, features, background, analysed)
+
+    def picked_part(analysed: Segment) -> Segment:
+        return picked.within(analysed.moved(sound.origin))
+
+    found = [each for each in find_phrases(voice, activity) if picked_part(each).seconds > 0]
+    phrases = (on_threads if converter.is_thread_safe else map)(analyse, found)
+    return list(progress(phrases, "listening", total=len(found), unit="phrase", leave=False))
 
 
 def _find_stretches(buffer: AudioBuffer, selection: Selection) -> list[Stretch]:

@@ -86,8 +86,8 @@ def _first_look(buffer: AudioBuffer) -> tuple[np.ndarray, np.ndarray]:
         first, end = max(start - _WARM_UP_FRAMES, 0), start + BLOCK_FRAMES
         sound = _sound(buffer, first, end + 1)
         sound = without_knocks(sound[:, None], SPEECH_RATE)[:, 0]
-        for whole, own in ((probabilities, speech_probabilities(sound)), (power, _swing(sound))):
-            kept = own[start - first :][: min(end, count) - start]
+        for whole, found in ((probabilities, speech_probabilities(sound)), (power, _swing(sound))):
+            kept = found[start - first :][: min(end, count) - start]
             whole[start : start + len(kept)] = kept
     return probabilities, power
 
@@ -134,8 +134,7 @@ def _is_musical(buffer: AudioBuffer, start: int, end: int) -> bool:
 
 def _swing(speech: np.ndarray) -> np.ndarray:
     """Each frame's power round its own mean: digital silence beside an offset is still silence."""
-    frames = torch.from_numpy(speech).unfold(0, FRAME_SAMPLES, FRAME_SAMPLES)
-    return frames.var(1, correction=0).numpy()
+    return speech[: len(speech) // FRAME_SAMPLES * FRAME_SAMPLES].reshape(-1, FRAME_SAMPLES).var(1)
 
 
 def _stretches(probabilities: np.ndarray) -> np.ndarray:

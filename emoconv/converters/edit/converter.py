@@ -47,7 +47,7 @@ def envelope_frames(speech: np.ndarray, f0: np.ndarray) -> tuple[np.ndarray, np.
 
 
 class EditConverter(Converter[EditFeatures]):
-    applies_pitch_and_rate = True
+    applies_pitch_and_rate = is_thread_safe = True
 
     def __init__(self, network: EditNetwork, device: torch.device) -> None:
         self.network, self.device = placed(network, device), device
@@ -80,7 +80,7 @@ class EditConverter(Converter[EditFeatures]):
             self, LiveEdit(self.network, self.recognizer, sample_rate), Target.of(arousal, fields)
         )
 
-    @torch.no_grad()
+    @torch.inference_mode()
     def render(self, phrase: Recording, features: EditFeatures, target: PhraseTarget) -> Rendered:
         network, config = self.network, self.network.config
         seconds = np.arange(features.frames.shape[1] if target.varies else 1) * FRAME_SECONDS

@@ -16,8 +16,8 @@ from emoconv.dsp.f0 import USUAL_HZ
 from emoconv.util.settings import Settings
 
 ENVELOPE_BANDS = 48
-LOOKAHEAD_FRAMES = 1
 
+_LOOKAHEAD_FRAMES = 1
 _RANGE_DB = 60.0  # under the voice's loudest band
 _WARP_KNOTS = (0, 11, 23, 35, 47)  # bands: at 0, 0.6, 1.7, 3.9 and 8 kHz
 _MOST_WARP = 2.0  # bands, of about 5% each
@@ -108,7 +108,7 @@ class EnvelopeNetwork(nn.Module):
 
     def describe(self, inputs: torch.Tensor) -> torch.Tensor:
         """`frame_inputs` (batch, frames, ...) -> (batch, frames, hidden + 1), for any target."""
-        hidden = self.entry(_neighbours(inputs[..., _SCALED], 1, LOOKAHEAD_FRAMES))
+        hidden = self.entry(_neighbours(inputs[..., _SCALED], 1, _LOOKAHEAD_FRAMES))
         for layer, dilation in zip(self.layers, self.dilations, strict=True):
             hidden = hidden + layer(F.gelu(_neighbours(hidden, dilation)))
         # With a constant, which is large so that what all frames share is learned first.
@@ -145,6 +145,8 @@ def _softly_limited(values: torch.Tensor, limit: float) -> torch.Tensor:
 
 def _for_step(hidden: torch.Tensor, changes: torch.Tensor, step: torch.Tensor) -> torch.Tensor:
     """(batch, frames, curves): the weight of each curve."""
+    if step.shape[1] == 1:  # the same for all frames, and so summed first
+        return hidden @ torch.einsum("bt,thc->bhc", step[:, 0], changes)
     return (torch.einsum("bfh,thc->bftc", hidden, changes) * step[..., None]).sum(2)
 
 

@@ -1,4 +1,4 @@
-"""The edit converter for a stream, with 45 ms of look-ahead.
+"""The edit converter for a stream, with 35 ms of look-ahead.
 
 It has no whole phrase, and so estimates the voice and the level from the last few seconds.
 """
@@ -11,7 +11,6 @@ import torch
 from emoconv.audio.recording import SPEECH_RATE, check_rate, resample
 from emoconv.converters.edit.envelope import (
     ENVELOPE_BANDS,
-    LOOKAHEAD_FRAMES,
     Voice,
     envelope_bands,
     frame_inputs,
@@ -20,7 +19,7 @@ from emoconv.converters.edit.melody import FURTHEST
 from emoconv.converters.edit.network import EditConfig, EditNetwork
 from emoconv.converters.edit.prosody import RISE_LIMITS, pitch_rise, rescaled
 from emoconv.dsp.cepstrum import ENVELOPE_FFT, envelope_of_windows
-from emoconv.dsp.f0 import F0_HOP, F0_WINDOW, HOP_SECONDS, HOPS_A_FRAME, PitchFollower
+from emoconv.dsp.f0 import F0_HOP, F0_WINDOW, HOP_SECONDS, HOPS_A_FRAME, USUAL_HZ, PitchFollower
 from emoconv.dsp.live import LiveFilter, LiveLoudness, LivePsola, OffsetRemover, slide
 from emoconv.emotion.target import Target
 from emoconv.encoders.encoder_pass import EncoderPass
@@ -30,7 +29,7 @@ from emoconv.recognition.result import Recognition
 from emoconv.segmentation.segment import Segment
 from emoconv.segmentation.speech_gate import SpeechGate
 
-_DELAY_SECONDS, _HISTORY_SECONDS = 0.045, 0.15
+_DELAY_SECONDS, _HISTORY_SECONDS = 0.035, 0.15
 _HEARD_SAMPLES = (ENVELOPE_FFT + F0_WINDOW) // 2  # at 16 kHz: the middles of both windows meet
 _RESAMPLING_MARGIN = 8  # samples
 _EVERYDAY = Recognition(3.4)  # until someone has spoken
@@ -142,11 +141,12 @@ class _Envelope:
 
     @torch.inference_mode()
     def predict(self, voice: Voice, step: np.ndarray) -> None:
-        envelope, now = self._network.envelope, [-1 - LOOKAHEAD_FRAMES]
+        """For the newest frame, which stands in for the next one that the network looks at."""
+        envelope = self._network.envelope
         inputs = frame_inputs(self._frames[:, :-1], self._frames[:, -1], voice)
         frames = torch.from_numpy(inputs)[None].to(envelope.curves.device)
         hidden = envelope.describe(frames)
-        gains = envelope.gains(frames[:, now], hidden[:, now], self._network.envelope_step(step))
+        gains = envelope.gains(frames[:, -1:], hidden[:, -1:], self._network.envelope_step(step))
         self._wanted_gains = gains[0, 0].cpu().numpy()
 
     def next_gains(self, presence: float) -> np.ndarray:
@@ -168,10 +168,17 @@ class LiveEdit:
         self._glide = _GlidingStep(network.config, len(network.style.slopes))
         self._envelope, self._intonation = _Envelope(network), _Intonation(network)
         self._psola = LivePsola(rate, self.hop, len(self._history), self.delay)
-        self._filter, self._loudness = (
-            LiveFilter(rate, self.hop, ENVELOPE_BANDS),
-            LiveLoudness(rate),
-        )
+        self._filter = LiveFilter(rate, self.hop, ENVELOPE_BANDS)
+        self._loudness = LiveLoudness(rate)
+        self._warm_up()
+
+    def _warm_up(self) -> None:
+        """Compiled loops load on their first call, which would be a dropout."""
+        hum = np.sin(np.arange(len(self._history), dtype=np.float32) / 20)
+        psola = LivePsola(self.sample_rate, self.hop, len(hum), self.delay)
+        for _ in range(3):  # until it has followed a period
+            psola.step(hum, lambda _: (USUAL_HZ, 1.0))
+        envelope_of_windows(np.zeros((1, ENVELOPE_FFT), np.float32), np.array([USUAL_HZ]))
 
     @property
     def arousal(self) -> float | None:
