@@ -22,9 +22,9 @@ _BLOCK_SECONDS = 0.5  # samples that are shorter are a stream's, and are gathere
 _STEP_SECONDS, _WINDOW_SECONDS, _LEAST_SECONDS = 0.5, 2.0, 0.6
 _USUAL_DEVIATION = 0.9  # of listeners, where the recognizer gives none
 _RATING_ERROR = 0.6  # of a rating of one second of speech, in such deviations
-_DRIFT = 0.01  # the variance that a second of speech adds, in levels squared
+_DRIFT = 0.003  # the variance that a second of speech adds, in levels squared
 # A rating's miss that is no evidence of a change, and the levels times seconds beyond it that are.
-_CHANCE, _ENOUGH = 0.7, 0.8
+_CHANCE, _ENOUGH = 0.7, 0.4
 
 
 class _Estimate:
