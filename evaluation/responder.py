@@ -47,7 +47,7 @@ def main() -> None:
     )
     print(f"without a change it moves by {np.median(moves):.2f} levels, at most {max(moves):.2f}")
     converter, judge = emoconv.load_converter(), emoconv.load_recognizer(DEFAULT_JUDGE)
-    replies = [shipped("demo/examples") / f"synthetic-{name}.flac" for name in ("garden", "letter")]
+    replies = [shipped("demo/examples") / f"synthetic-{name}.flac" for name in ("garden", "home")]
     for name, policy in POLICIES.items():
         target = policy(Affect(*np.mean(ends, axis=0)))
         heard = [judge.recognize(converter.convert(each, target).recording) for each in replies]

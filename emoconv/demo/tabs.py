@@ -19,7 +19,7 @@ from emoconv.recognition.plots import timeline_plot
 from emoconv.recognition.responder import Responder
 from emoconv.store import shipped
 
-_EXAMPLES = {"A high voice": "synthetic-garden.flac", "A low voice": "synthetic-letter.flac"}
+EXAMPLES = {"A high voice": "synthetic-garden.flac", "A low voice": "synthetic-home.flac"}
 _OPENING = """# emoconv
 The same words in the same voice, calmer or more excited. A clip may last a minute.
 Your audio is deleted when you leave, and at the latest after ten minutes."""
@@ -33,7 +33,7 @@ def page(studio: Studio) -> gr.Blocks:
         gr.Markdown(_OPENING)
         clip = player(label="Your clip", elem_id="clip")
         with gr.Row():
-            for title, name in _EXAMPLES.items():
+            for title, name in EXAMPLES.items():
                 _example(studio, clip, title, name)
         with gr.Tab("Convert"):
             ConvertTab(studio, clip)

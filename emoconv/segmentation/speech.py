@@ -18,6 +18,7 @@ from emoconv.dsp.power import active_power, true_runs, within_range
 from emoconv.dsp.texture import denoised, is_cry, is_held_vowel, steadiness
 from emoconv.errors import NoSpeech
 from emoconv.segmentation.voice_activity import speech_probabilities
+from emoconv.util.threads import on_threads
 
 BLOCK_FRAMES = 1500  # at a time
 SHORTEST_WORD = 6
@@ -81,14 +82,19 @@ def _sound(buffer: AudioBuffer, start: int, end: int) -> np.ndarray:
 def _first_look(buffer: AudioBuffer) -> tuple[np.ndarray, np.ndarray]:
     """Each frame's probability of speech, and its power."""
     count = int(buffer.seconds / FRAME_SECONDS + 1e-6)
-    probabilities, power = np.zeros(count, np.float32), np.zeros(count, np.float32)
-    for start in range(0, count, BLOCK_FRAMES):
-        first, end = max(start - _WARM_UP_FRAMES, 0), start + BLOCK_FRAMES
-        sound = _sound(buffer, first, end + 1)
-        sound = without_knocks(sound[:, None], SPEECH_RATE)[:, 0]
-        for whole, found in ((probabilities, speech_probabilities(sound)), (power, _swing(sound))):
-            kept = found[start - first :][: min(end, count) - start]
-            whole[start : start + len(kept)] = kept
+
+    def of_block(start: int) -> np.ndarray:
+        first, end = max(start - _WARM_UP_FRAMES, 0), min(start + BLOCK_FRAMES, count)
+        sound = without_knocks(
+            _sound(buffer, first, start + BLOCK_FRAMES + 1)[:, None], SPEECH_RATE
+        )[:, 0]
+        found = np.stack([speech_probabilities(sound), _swing(sound)])[
+            :, start - first : end - first
+        ]
+        return np.pad(found, ((0, 0), (0, end - start - found.shape[1])))
+
+    blocks = on_threads(of_block, range(0, count, BLOCK_FRAMES))
+    probabilities, power = np.concatenate([*blocks], axis=1)
     return probabilities, power
 
 

@@ -28,9 +28,9 @@ def _pools() -> ThreadpoolController:
 
 
 def on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
-    """`map`, for the phrases of a long recording. Only a few results wait at a time.
+    """`map`, for the pieces of a long recording. Only a few results wait at a time.
 
-    One phrase is too small to keep several cores busy, so each thread takes its own.
+    One piece is too small to keep several cores busy, so each thread takes its own.
     """
     import torch
 
@@ -42,7 +42,7 @@ def on_threads(work: Callable[[Item], Result], items: Sequence[Item]) -> Iterato
         waiting = deque[Future[Result]]()
         for item in items:
             waiting.append(pool.submit(work, item))
-            if len(waiting) > count:
+            if len(waiting) > 2 * count:
                 yield waiting.popleft().result()
         while waiting:
             yield waiting.popleft().result()

@@ -19,7 +19,7 @@ from emoconv.emotion.scale import HIGHEST, LOWEST, clamp_level
 from emoconv.evaluation.metrics.parallel import Spoken, analyse, distances
 from emoconv.pipeline.analysis import Analysis
 from emoconv.recognition.base import Recognizer
-from emoconv.store import CONFIG, SMALL_RECOGNIZER
+from emoconv.store import CONFIG, DEFAULT_RECOGNIZER, SMALL_RECOGNIZER
 from emoconv.util.files import read_text, write_text
 
 LEVELS = np.arange(LOWEST, HIGHEST + 1)
@@ -27,7 +27,7 @@ CLIPS_A_CORPUS, LONGEST_SECONDS = 8, 7
 ENDS = (0.0, 7.0)  # of the scale. A filter that goes further up sounds strained
 LEAST_STEP = 0.35  # between two levels, so that each still differs from the next
 ROUNDS = 2
-TOLERANCE = 0.06  # of a miss, which is the logarithm of a ratio
+LOWERING_TOLERANCE = 0.1  # a lowered voice loses naturalness, so it must be clearly nearer
 
 
 class Pair(NamedTuple):
@@ -73,17 +73,20 @@ def mean_distances(pairs: Sequence[Pair], *names: str) -> list[float]:
 
 
 def fit(
-    converter: EditConverter, name: str, choices: Sequence[float], miss: Callable[[], float]
+    converter: EditConverter,
+    name: str,
+    choices: Sequence[float],
+    miss: Callable[[], float],
+    tolerance: float = 0,
 ) -> None:
-    """The weakest choice that is nearly as good as the best."""
-    misses = []
+    """The first choice that is within `tolerance` of the best. A miss is a ratio's logarithm."""
+    misses = {}
     for choice in choices:
         set_strengths(converter, **{name: choice})
-        misses.append(miss())
-    set_strengths(
-        converter, **{name: choices[int(np.argmax(np.array(misses) <= min(misses) + TOLERANCE))]}
-    )
-    print(name, dict(zip(choices, np.round(misses, 3).tolist(), strict=True)), flush=True)
+        misses[choice] = round(miss(), 3)
+    good = [choice for choice in choices if misses[choice] <= min(misses.values()) + tolerance]
+    set_strengths(converter, **{name: good[0]})
+    print(name, misses, flush=True)
 
 
 def fit_scale(converter: EditConverter, clips: Sequence[Clip], listener: Recognizer) -> None:
@@ -103,6 +106,20 @@ def fit_scale(converter: EditConverter, clips: Sequence[Clip], listener: Recogni
     set_strengths(converter, scale=tuple(scale.tolist()))
 
 
+def fit_happiness(converter: EditConverter, clips: Sequence[Clip], namer: Recognizer) -> None:
+    """It is to be heard as happiness, and not as anger."""
+    plain = [clip for clip in clips if clip.emotion in (None, "neutral")]
+    sources = [converter.analyse(clip.audio) for clip in of_each_corpus(plain)]
+
+    def odds_of_anger() -> float:
+        results = [source.convert(emotion="happiness").recording for source in sources]
+        heard = [namer.recognize(result).categories for result in results]
+        return fmean(math.log(each["anger"] / each["happiness"]) for each in heard)
+
+    fit(converter, "pleased_effort", (1.0, 0.6, 0.3), odds_of_anger)
+    fit(converter, "pleasing", (1.8, 2.2, 2.6), odds_of_anger)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("model", type=Path, help="its folder")
@@ -110,6 +127,7 @@ def main() -> None:
     parser.add_argument(
         "--listener", default=SMALL_RECOGNIZER, help="neither the judge nor one that steered it"
     )
+    parser.add_argument("--namer", default=DEFAULT_RECOGNIZER, help="the same, for emotions")
     options = parser.parse_args()
     converter = emoconv.load_converter(options.model)
     assert isinstance(converter, EditConverter)
@@ -120,6 +138,8 @@ def main() -> None:
     ]
     listener = emoconv.load_recognizer(options.listener)
     fit_scale(converter, of_each_corpus(clips), listener)
+    if "happiness" in converter.controls.emotions:
+        fit_happiness(converter, clips, emoconv.load_recognizer(options.namer))
     if lively := pairs_of(converter, clips, ("anger", "happiness")):
 
         def movement_miss() -> float:
@@ -133,6 +153,7 @@ def main() -> None:
             "lowering",
             (0.0, 0.3, 0.6, 1.0),
             lambda: math.log(*mean_distances(calm, "semitones_off")),
+            LOWERING_TOLERANCE,
         )
     stored = json.loads(read_text(options.model / CONFIG))
     stored["model"]["strengths"] = converter.network.config.strengths.model_dump(mode="json")

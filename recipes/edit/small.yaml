@@ -9,7 +9,7 @@ data:
 emotions: [anger, boredom, disgust, fear, happiness, neutral, sadness]
 model:
   envelope: {hidden: 192, dilations: [1, 2, 4, 1], cosines: 28, two_sided: true}
-  # `calibrate.py` then fits the scale, the movement and the lowering.
+  # `calibrate.py` then fits the scale, the movement, the lowering and what happiness takes.
   strengths:
     pitch: 1.0
     accents: 2.4
@@ -18,10 +18,10 @@ model:
     valence: 2.6
     calming: 0.9
     exciting: 0.8  # at 1, level 7 is heard 0.1 higher and costs 0.1 more of Distill-MOS
-    pleasing: 2.2  # or happiness is often heard as anger
   # Chosen so that the judge hears each emotion, at about the level of real takes where it can.
   levels: {anger: 5.4, happiness: 4.7, sadness: 2.6}
-  withheld: [fear]  # it is heard as happiness
+  # The judge hears fear as happiness, and disgust only in CREMA-D. It does not know boredom.
+  withheld: [boredom, disgust, fear]
 train:
   steps: 12000
   batch_size: 8

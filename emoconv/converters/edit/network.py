@@ -72,11 +72,12 @@ class EditNetwork(nn.Module):
     def envelope_step(self, step: np.ndarray) -> torch.Tensor:
         """(frames or 1, terms) -> (1, frames or 1, terms), at the model's strengths."""
         strengths = self.config.strengths
-        of_level = np.where(step[:, :1] < 0, strengths.calming, strengths.exciting)
         # Each from 0 to 1 over a small step, and no flag: a stream must not jump.
         is_positive = np.interp(step[:, [LEVEL_TERMS]], [0, 1 / 6], [0, 1])
         is_named = np.minimum(10 * np.abs(step[:, STATE_TERMS:]).sum(1, keepdims=True), 1)
         pleasing = 1 + (strengths.pleasing - 1) * is_positive * is_named
+        exciting = strengths.exciting * (1 + (strengths.pleased_effort - 1) * is_positive)
+        of_level = np.where(step[:, :1] < 0, strengths.calming, exciting)
         is_of_level = np.arange(step.shape[1]) < LEVEL_TERMS
         scaled = step * np.where(is_of_level, of_level, strengths.emotions * pleasing)
         return torch.from_numpy(scaled).float()[None].to(self.envelope.curves.device)

@@ -25,6 +25,8 @@ class Strengths(Settings):
     exciting: float = Field(default=1.0, ge=0, le=2)
     emotions: float = Field(default=1.0, ge=0, le=3)
     pleasing: float = Field(default=1.0, ge=0, le=3)  # on top, for a more positive emotion
+    # What a step to a more positive state keeps of `exciting`, whose strain is mostly anger's.
+    pleased_effort: float = Field(default=1.0, ge=0, le=1)
 
     def on_scale(self, levels: float | np.ndarray) -> np.ndarray:
         return np.asarray(np.interp(levels, np.arange(LOWEST, HIGHEST + 1), self.scale))
