@@ -36,7 +36,8 @@ def take(voice: PiperVoice, text: str) -> np.ndarray:
 
 
 def clear_take(voice: PiperVoice, text: str) -> np.ndarray:
-    converter, judge = emoconv.load_converter(), emoconv.load_recognizer(DEFAULT_JUDGE)
+    converter = emoconv.load_converter()
+    judge = emoconv.load_recognizer(DEFAULT_JUDGE)
     for _ in range(MOST_TAKES):
         speech, rate = take(voice, text), voice.config.sample_rate
         analysis = converter.analyse(speech, rate)

@@ -16,7 +16,8 @@ def area(answers: Answers, kind: str, fewest: int, seed: int) -> float:
     """A twentieth of the raters with `fewest` answers or more turn careless, and are told from the
     rest of those.
     """
-    random, question = np.random.default_rng(seed), answers.questions["emotion"]
+    random = np.random.default_rng(seed)
+    question = answers.questions["emotion"]
     among = np.flatnonzero(answers.counts >= fewest)
     planted = random.choice(among, len(among) // 20, replace=False)
     drawn = random.integers(len(question.categories), size=len(question.values))

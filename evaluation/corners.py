@@ -18,7 +18,8 @@ def main() -> None:
     options = parser.parse_args()
     clips = read_manifests(options.manifests)
     neutral = [clip for clip in clips if (clip.split, clip.emotion) == ("test", "neutral")]
-    converter, judge = emoconv.load_converter(), emoconv.load_recognizer(DEFAULT_JUDGE)
+    converter = emoconv.load_converter()
+    judge = emoconv.load_recognizer(DEFAULT_JUDGE)
     sources = [converter.analyse(clip.audio) for clip in subsample(neutral, options.clips)]
     for arousal, valence in product((2, 6), repeat=2):
         results = [source.convert(arousal, valence=valence).recording for source in sources]

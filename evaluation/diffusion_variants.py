@@ -27,7 +27,8 @@ def main() -> None:
     options = parser.parse_args()
     original = open_model(options.model).folder
     for name, changes in VARIANTS.items():
-        config, folder = json.loads(read_text(original / CONFIG)), options.output / name
+        config = json.loads(read_text(original / CONFIG))
+        folder = options.output / name
         for section, values in changes.items():
             config["model"][section] |= values
         folder.mkdir(parents=True)

@@ -35,7 +35,9 @@ def main() -> None:
     write_manifest(manifest := options.output / "clips.jsonl", clips)
     keys = f"data.manifest={manifest}", f"output={options.output / 'run'}", *options.overrides
     converter = emoconv.load_converter(train(options.recipe, keys).output)
-    listener, errors, words = Words(Options(manifest, options.output), pick_device("cpu")), 0, 0
+    listener = Words(Options(manifest, options.output), pick_device("cpu"))
+    errors = 0
+    words = 0
     for clip, level in zip(clips, _LEVELS, strict=True):
         heard = listener.measure(
             converter.convert(clip.audio, level, keep_duration=True).recording.speech, "en"

@@ -58,10 +58,13 @@ def _group(
     random: np.random.Generator,
 ) -> Iterator[tuple[float, float]]:
     """Writes its signals, and gives the start and the label of each window that two talk in."""
-    names, seconds = sorted({str(each.speaker) for each in turns}), max(each.end for each in turns)
+    names = sorted({str(each.speaker) for each in turns})
+    seconds = max(each.end for each in turns)
     shape = int(seconds / WINDOW_SECONDS) + 1, len(names)
-    levels, ways = random.uniform(3.5, 5, shape), random.choice([-1, 1], shape)
-    sums, times = Sums(len(names), seconds), defaultdict[tuple[int, int], list[float]](list)
+    levels = random.uniform(3.5, 5, shape)
+    ways = random.choice([-1, 1], shape)
+    sums = Sums(len(names), seconds)
+    times = defaultdict[tuple[int, int], list[float]](list)
     for start, end, speaker, _ in turns:
         member = names.index(str(speaker))
         while end - start > 0.3:
@@ -100,7 +103,9 @@ def main() -> None:
     *learned, held_out = (
         [each.segment for each in read_picks(path)] for path in sorted(options.turns.glob("*.rttm"))
     )
-    random, clips, windows = np.random.default_rng(0), read_manifests([options.manifest]), []
+    random = np.random.default_rng(0)
+    clips = read_manifests([options.manifest])
+    windows = []
     for split, casts in _CASTS.items():
         voices = defaultdict(list)
         for clip in (clip for clip in clips if clip.split == split):

@@ -24,7 +24,8 @@ SHIFT, BLOCK_SECONDS = 2, 0.01
 
 
 def timing(converter: Converter[Any], talk: np.ndarray, rate: int) -> None:
-    source, stream = resample(talk, SPEECH_RATE, rate), converter.stream(rate, shift=SHIFT)
+    source = resample(talk, SPEECH_RATE, rate)
+    stream = converter.stream(rate, shift=SHIFT)
     size, blocks, seconds = round(BLOCK_SECONDS * rate), [], []
     for block in source[: len(source) // size * size].reshape(-1, size):
         start = time.perf_counter()
@@ -35,7 +36,8 @@ def timing(converter: Converter[Any], talk: np.ndarray, rate: int) -> None:
         signal.fftconvolve(np.abs(each), smoothing) for each in (np.concatenate(blocks), source)
     )
     delay = (signal.correlate(result, before).argmax() - len(before) + 1) / rate
-    load, on_time = np.mean(seconds) / BLOCK_SECONDS, np.mean(np.less(seconds, BLOCK_SECONDS))
+    load = np.mean(seconds) / BLOCK_SECONDS
+    on_time = np.mean(np.less(seconds, BLOCK_SECONDS))
     print(
         f"{rate} Hz: {1000 * delay:.1f} ms late, load {load:.1%}, {on_time:.2%} of blocks on time"
     )
@@ -44,7 +46,8 @@ def timing(converter: Converter[Any], talk: np.ndarray, rate: int) -> None:
 def likeness(converter: Converter[Any], clips: list[np.ndarray]) -> None:
     """Each clip meets a new stream, which has yet to learn its voice."""
     judge = emoconv.load_recognizer(DEFAULT_JUDGE)
-    naturalness, scores = DistillMos(Options(Path(), Path()), torch.device("cpu")), []
+    naturalness = DistillMos(Options(Path(), Path()), torch.device("cpu"))
+    scores = []
     for clip in clips:
         stream = converter.stream(SPEECH_RATE, shift=SHIFT)
         live = np.append(stream.push(clip), stream.flush())[-len(clip) :]

@@ -38,7 +38,8 @@ def plain_measures(speech: np.ndarray, words: list[Word]) -> dict[str, np.ndarra
     spans = [
         slice(int(each.start / HOP_SECONDS), int(each.end / HOP_SECONDS) + 1) for each in words
     ]
-    decibels, pitch = vowel_decibels(speech), bridged_log_f0(track_f0(speech)).log_f0
+    decibels = vowel_decibels(speech)
+    pitch = bridged_log_f0(track_f0(speech)).log_f0
     measures = {
         "loudness": [decibels[span].max() for span in spans],
         "length": [np.log(span.stop - span.start) for span in spans],
@@ -88,10 +89,8 @@ def on_questions(folder: Path, count: int) -> None:
 
 def of_stress(clips: list[Clip], said: list[list[Word]]) -> None:
     """In each clip's first words, the longest one that is not prominent is stressed."""
-    converter, judge = (
-        emoconv.load_converter(),
-        DistillMos(Options(Path(), Path()), torch.device("cpu")),
-    )
+    converter = emoconv.load_converter()
+    judge = DistillMos(Options(Path(), Path()), torch.device("cpu"))
     highest, lost, missed = [], [], np.zeros(3)
     for clip, whole in zip(clips, said, strict=True):
         words = whole[:PHRASE_WORDS]

@@ -32,9 +32,13 @@ def main() -> None:
     parser.add_argument("--split", default="test")
     options = parser.parse_args()
     clips = [clip for clip in read_manifests(options.manifests) if clip.split == options.split]
-    delays, moves, ends, settled = [], [], [], round(SETTLING_SECONDS / BLOCK_SECONDS)
+    delays = []
+    moves = []
+    ends = []
+    settled = round(SETTLING_SECONDS / BLOCK_SECONDS)
     for voice in sorted({clip.voice for clip in clips}):
-        responder, spoken = emoconv.Responder(), [clip for clip in clips if clip.voice == voice]
+        responder = emoconv.Responder()
+        spoken = [clip for clip in clips if clip.voice == voice]
         calm, angry = (
             followed(responder, subsample([each for each in spoken if each.emotion == name], CLIPS))
             for name in ("neutral", "anger")
@@ -46,7 +50,8 @@ def main() -> None:
         f"{len(delays)} speakers: half after {np.median(delays):.1f} s, at most {max(delays):.1f}"
     )
     print(f"without a change it moves by {np.median(moves):.2f} levels, at most {max(moves):.2f}")
-    converter, judge = emoconv.load_converter(), emoconv.load_recognizer(DEFAULT_JUDGE)
+    converter = emoconv.load_converter()
+    judge = emoconv.load_recognizer(DEFAULT_JUDGE)
     replies = [shipped("demo/examples") / f"synthetic-{name}.flac" for name in ("garden", "home")]
     for name, policy in POLICIES.items():
         target = policy(Affect(*np.mean(ends, axis=0)))

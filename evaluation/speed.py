@@ -59,7 +59,8 @@ def main() -> None:
     parser.add_argument("--model", nargs="+", default=[DEFAULT_CONVERTER])
     options = parser.parse_args()
 
-    files, jobs = find_audio(options.data), {PAPERS: papers_pipeline()}
+    files = find_audio(options.data)
+    jobs = {PAPERS: papers_pipeline()}
     for name in options.model:
         converter = load_converter(name, "cpu")
         jobs |= {name: one_level(converter), f"{name}, seven levels": seven_levels(converter)}

@@ -37,13 +37,15 @@ def first_frames(scores: np.ndarray, tokens: Sequence[int]) -> np.ndarray:
     states = np.zeros(2 * len(tokens) + 1, int)
     states[1::2] = tokens
     may_skip = (states > 0) & (states != np.roll(states, 2))
-    totals, steps = np.where(np.arange(len(states)) < 2, 0, -np.inf), []
+    totals = np.where(np.arange(len(states)) < 2, 0, -np.inf)
+    steps = []
     for frame in scores:
         padded = np.append([-np.inf] * 2, totals)
         choices = np.stack([totals, padded[1:-1], np.where(may_skip, padded[:-2], -np.inf)])
         steps.append(choices.argmax(0))
         totals = choices.max(0) + frame[states]
-    firsts, state = np.zeros(len(states), int), len(states) - 2 + int(totals[-2:].argmax())
+    firsts = np.zeros(len(states), int)
+    state = len(states) - 2 + int(totals[-2:].argmax())
     for frame in reversed(range(len(scores))):
         firsts[state] = frame
         state -= steps[frame][state]

@@ -110,7 +110,9 @@ class _View(AudioBuffer):
         super().__init__(
             whole.sample_rate, len(chosen) if chosen else whole.channels, whole.properties
         )
-        self._whole, self._start, self._channels = whole, start, chosen or slice(None)
+        self._whole = whole
+        self._start = start
+        self._channels = chosen or slice(None)
         self.name, self.origin = whole.name, whole.origin + start / whole.sample_rate
         for block in whole.blocks(start, stop):
             self._count(block[:, self._channels])

@@ -31,7 +31,8 @@ def wav_runs_on(content: mmap.mmap) -> bool:
     end = sum(data)
     rest = content[end : end + 9]
     for padding in (0, 1):
-        name, size = rest[padding:][:4], int.from_bytes(rest[padding + 4 :][:4], "little")
+        name = rest[padding:][:4]
+        size = int.from_bytes(rest[padding + 4 :][:4], "little")
         is_chunk = re.fullmatch(rb"[\w ]{4}", name) and end + size <= len(content)
         if is_chunk or name.startswith((b"ID3", b"TAG", b"APET")):
             return False
@@ -51,7 +52,9 @@ def _wav_data(content: mmap.mmap) -> tuple[int, int] | None:
 
 def ogg_links(content: mmap.mmap) -> list[slice] | None:
     """The bytes of each of the files that were chained into this one. None if it is cut off."""
-    starts, place, opening = list[int](), content.find(b"OggS"), False
+    starts = list[int]()
+    place = content.find(b"OggS")
+    opening = False
     while place >= 0:
         header = content[place : place + _OGG_HEADER]
         if len(header) < _OGG_HEADER:
@@ -61,5 +64,6 @@ def ogg_links(content: mmap.mmap) -> list[slice] | None:
             return None
         if not starts or (header[5] & _FIRST_PAGE and not opening):
             starts.append(place)
-        opening, place = bool(header[5] & _FIRST_PAGE), content.find(b"OggS", end)
+        opening = bool(header[5] & _FIRST_PAGE)
+        place = content.find(b"OggS", end)
     return [*map(slice, starts, [*starts[1:], len(content)])]

@@ -151,7 +151,8 @@ class _Decoder:
         return self.buffer
 
     def _add_track(self, container: Any) -> None:
-        track, kind = sound_track(container), container.format.name.split(",")[0]
+        track = sound_track(container)
+        kind = container.format.name.split(",")[0]
         if track.codec_context is None or not track.rate:
             raise self._damaged()
         declared = _declared_seconds(container, kind)

@@ -66,7 +66,10 @@ def add_extras(container: Any, kind: str, properties: Properties) -> list[av.Pac
     stream.disposition = av.stream.Disposition.attached_pic.value
     stream.metadata["comment"] = "Cover (front)"
     packet = av.Packet(cover.data)
-    packet.stream, packet.time_base, packet.pts, packet.dts = stream, Fraction(1), 0, 0
+    packet.stream = stream
+    packet.time_base = Fraction(1)
+    packet.pts = 0
+    packet.dts = 0
     return [packet]
 
 

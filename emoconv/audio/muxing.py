@@ -78,7 +78,9 @@ def _encoded(stream: Any, track: Track) -> Iterator[av.Packet]:
     for block in filter(len, track.blocks):
         samples = np.ascontiguousarray(block).reshape(1, -1)
         frame = av.AudioFrame.from_ndarray(samples, "flt", track.layout)
-        frame.rate, frame.time_base, frame.pts = track.rate, Fraction(1, track.rate), start
+        frame.rate = track.rate
+        frame.time_base = Fraction(1, track.rate)
+        frame.pts = start
         start += len(block)
         yield from stream.encode(frame)
     yield from stream.encode(None)

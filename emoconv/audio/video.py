@@ -40,7 +40,8 @@ class TrackCopy:
     """One track on its way into another container, without being coded again."""
 
     def __init__(self, stream: Any, container: Any, video: Path) -> None:
-        self._video, self._has_edit_lists = video, family(container) == "mov"
+        self._video = video
+        self._has_edit_lists = family(container) == "mov"
         try:
             self._copy = container.add_stream_from_template(stream, opaque=True)
         except ValueError as error:
@@ -68,7 +69,8 @@ class TrackCopy:
             if self._times is not None and kept.dts is not None:
                 kept.pts, kept.dts = self._times[kept.dts], kept.dts - self._lead
             assert kept.time_base
-            time_base, shift = kept.time_base, round(self._origin / kept.time_base)
+            time_base = kept.time_base
+            shift = round(self._origin / kept.time_base)
             for each in self._filter.filter(kept) if self._filter else [kept]:
                 each.time_base, each.stream = time_base, self._copy
                 each.pts = None if each.pts is None else each.pts - shift

@@ -36,13 +36,15 @@ def run(options: argparse.Namespace) -> int:
     if recipe.task not in _TASKS:
         raise EmoconvError(f"{options.recipe}: its task is none of {', '.join(_TASKS)}")
     clips = read_manifests(path.expanduser() for path in recipe.data.manifest)
-    folder, rows = recipe.output.expanduser() / f"{options.folds}-folds", []
+    folder = recipe.output.expanduser() / f"{options.folds}-folds"
+    rows = []
     pooled: dict[str, list[tuple[bool, str]]] = defaultdict(list)
     for fold, own in enumerate(split_into_folds(clips, options.folds), start=1):
         manifest, model = folder / f"{fold}.jsonl", folder / str(fold)
         write_manifest(manifest, own)
         keys = f"data.manifest={json.dumps([str(manifest)])}", f"output={model}"
-        trained, scores = train(options.recipe, [*options.overrides, *keys]), {}
+        trained = train(options.recipe, [*options.overrides, *keys])
+        scores = {}
         if recipe.task == "recognizer":
             scores = _recognizer_scores(manifest, model, recipe.device)
         elif trained.accelerator.is_main_process:

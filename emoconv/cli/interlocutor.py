@@ -37,7 +37,8 @@ def run(options: argparse.Namespace) -> int:
     with needing_extra("interlocutor"):
         language_of(language)
     name = options.whisper or DEFAULT_WHISPER
-    whisper, failures = cache(lambda: Transcriber(name, pick_device(options.device))), Failures()
+    whisper = cache(lambda: Transcriber(name, pick_device(options.device)))
+    failures = Failures()
     rows: list[dict[str, object]] = []
     for path in options.inputs:
         with failures.noted():

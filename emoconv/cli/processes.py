@@ -18,7 +18,8 @@ def on_all_cores(worker: Worker, jobs: Mapping[Path, Any]) -> Iterable[Iterable[
         return map(worker, jobs.items())
     from joblib import Parallel, cpu_count, delayed
 
-    run, parallel = uuid.uuid4().hex, Parallel(min(useful, cpu_count()), return_as="generator")
+    run = uuid.uuid4().hex
+    parallel = Parallel(min(useful, cpu_count()), return_as="generator")
     return parallel(delayed(_work)(run, worker, job) for job in jobs.items())
 
 

@@ -49,7 +49,8 @@ def run(options: argparse.Namespace) -> int:
         from emoconv.training.tasks import load_recipe
 
     sweep = check_recipe(read_recipe(options.table), Sweep, options.table)
-    jobs, failures = sweep.jobs(options.table.parent, options.output, options.overrides), Failures()
+    jobs = sweep.jobs(options.table.parent, options.output, options.overrides)
+    failures = Failures()
     if options.job is not None and not 0 <= options.job < len(jobs):
         raise EmoconvError(f"--job: is one of 0 to {len(jobs) - 1}")
     if options.slurm:
@@ -73,13 +74,15 @@ def run(options: argparse.Namespace) -> int:
 
 def _do(job: "Job", evaluation: tuple[str, ...]) -> None:
     """Each command has a process of its own, so that a crash or a full GPU ends only its row."""
-    cache, report = job.folder.with_name("cache"), job.summary.parent
+    cache = job.folder.with_name("cache")
+    report = job.summary.parent
     commands = [
         ["train", str(job.recipe), *job.overrides],
         ["evaluate", *evaluation, "--model", str((job.folder / "model").absolute())],
     ]
     commands[1] += ["--cache", str(cache), "-o", str(report), "--overwrite"]
-    done, wanted = job.folder / "done.json", json.dumps([commands, read_text(job.recipe)])
+    done = job.folder / "done.json"
+    wanted = json.dumps([commands, read_text(job.recipe)])
     if done.exists() and job.summary.exists() and read_text(done) == wanted:
         return
     job.summary.unlink(missing_ok=True)  # so that the table never shows another recipe's scores

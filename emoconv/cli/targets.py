@@ -20,7 +20,8 @@ def _curve(text: str) -> Curve:
 
 
 def add_target(parser: argparse.ArgumentParser) -> None:
-    level, add = parser.add_mutually_exclusive_group().add_argument, parser.add_argument
+    level = parser.add_mutually_exclusive_group().add_argument
+    add = parser.add_argument
     level("--arousal", type=levels, metavar="LEVELS", help="1 (calm) to 7 (excited): 6, or 1,4,7")
     level("--shift", type=float, help="levels up or down from its own: +1.5")
     level("--like", type=Path, metavar="FILE", help="the level and emotion of this recording")

@@ -31,7 +31,8 @@ def run(options: argparse.Namespace) -> int:
     from emoconv.audio.reading import read_buffer
     from emoconv.words.formats import as_srt, as_textgrid
 
-    failures, results = Failures(), dict[Path, list[dict[str, Any]]]()
+    failures = Failures()
+    results = dict[Path, list[dict[str, Any]]]()
     inputs = find_inputs(options.inputs, failures)
     if len(inputs) > 1 and (options.text or options.format in _OF_ONE_FILE):
         option = "--text" if options.text else f"--format {options.format}"

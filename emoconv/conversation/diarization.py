@@ -61,6 +61,7 @@ def _with_overlaps(windows: Sequence[Window], active: np.ndarray) -> np.ndarray:
         votes[window.span] += window.active @ (
             shared / (shared.sum(1, keepdims=True) + SHORTEST_FRAMES)
         )
-    ranks, counts = (-votes).argsort(1).argsort(1), speaker_counts(windows)[:, None]
+    ranks = (-votes).argsort(1).argsort(1)
+    counts = speaker_counts(windows)[:, None]
     is_settled = active.any(1, keepdims=True) & (counts < 2)
     return np.where(is_settled, active, ranks < counts)

@@ -38,7 +38,8 @@ class GroupConfig(GroupSettings):
 
     @property
     def width(self) -> int:
-        basic, synchrony = len(AGGREGATES), len(MEASURES) * len(AGGREGATES)
+        basic = len(AGGREGATES)
+        synchrony = len(MEASURES) * len(AGGREGATES)
         widths = {"basic": basic, "synchrony": synchrony, "combined": basic + synchrony}
         return len(self.signals) * widths.get(self.inputs, COURSE_TERMS)
 

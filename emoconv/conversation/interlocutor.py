@@ -69,7 +69,8 @@ class Forest(nn.Module):
         """A leaf becomes its own child."""
         first = 0
         for number, tree in enumerate(trees):
-            own, places = slice(first, first + tree.node_count), np.arange(tree.node_count)[:, None]
+            own = slice(first, first + tree.node_count)
+            places = np.arange(tree.node_count)[:, None]
             children = np.column_stack([tree.children_left, tree.children_right])
             self.roots[number] = first
             self.children_of[own] = torch.from_numpy(
@@ -81,7 +82,8 @@ class Forest(nn.Module):
             first = own.stop
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
-        values, places = forest_inputs(windows), self.roots.expand(len(windows), -1)
+        values = forest_inputs(windows)
+        places = self.roots.expand(len(windows), -1)
         while True:
             right = values.gather(1, self.features[places].long()) > self.thresholds[places]
             if (further := self.children_of[places, right.int()]).equal(places):
@@ -101,7 +103,8 @@ def _body(config: InterlocutorConfig) -> nn.Module:
         return Recurrent(config.kind == "attention", config.dropout)
     layers, width = list[nn.Module](), WINDOW_STEPS * len(FEATURES)
     if config.kind == "cnn":
-        layers, width = [nn.Unflatten(1, (1, WINDOW_STEPS))], 32 * width // 16
+        layers = [nn.Unflatten(1, (1, WINDOW_STEPS))]
+        width = 32 * width // 16
         for channels in (1, 32):
             layers += [nn.Conv2d(channels, 32, 3, padding="same"), nn.MaxPool2d(2), nn.ReLU()]
     dense = (

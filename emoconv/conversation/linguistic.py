@@ -79,7 +79,8 @@ language_of = cache(Language)
 
 def linguistic_features(timed: TimedWords, code: str) -> np.ndarray:
     """(steps, features). An utterance's words are taken to be equally long."""
-    language, steps = language_of(code), max(math.ceil(timed.seconds / STEP_SECONDS), 1)
+    language = language_of(code)
+    steps = max(math.ceil(timed.seconds / STEP_SECONDS), 1)
     series = {name: np.zeros(steps) for name in FEATURES}
     edges = np.arange(steps + 1) * STEP_SECONDS
     for start, end, text in timed.utterances:

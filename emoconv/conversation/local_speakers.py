@@ -77,7 +77,8 @@ def speaker_changes(windows: Sequence[Window]) -> np.ndarray:
 
 
 def _changes(active: np.ndarray) -> np.ndarray:
-    alone, changes = np.flatnonzero(active.sum(1) == 1), np.zeros(len(active))
+    alone = np.flatnonzero(active.sum(1) == 1)
+    changes = np.zeros(len(active))
     changes[alone[1:]] = np.diff(active[alone].argmax(1)) != 0
     return changes
 

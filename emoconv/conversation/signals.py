@@ -109,10 +109,8 @@ def video_signals(table: Path, speakers: Sequence[str], seconds: float) -> Signa
     """From OpenFace's action units and head rotation, with a `speaker` column added."""
     shape = 2, len(speakers), math.ceil(seconds / STEP_SECONDS)
     sums: Mapping[str, np.ndarray] = defaultdict(lambda: np.zeros(shape))
-    numbers, columns = (
-        {comparable(name): number for number, name in enumerate(speakers)},
-        list[str](),
-    )
+    numbers = {comparable(name): number for number, name in enumerate(speakers)}
+    columns = list[str]()
     for row in table_rows(table, "timestamp", _VIDEO_ALIASES):
         if not (columns := columns or sorted(filter(_VIDEO_COLUMN.fullmatch, row.cells))):
             break
@@ -138,7 +136,8 @@ def bridged(signal: np.ndarray) -> np.ndarray:
         ndimage.gaussian_filter1d(each, _SMOOTHING_STEPS, mode="constant")
         for each in (np.nan_to_num(signal), 1.0 * known)
     )
-    result, steps = _means(totals, weights), np.arange(signal.shape[-1])
+    result = _means(totals, weights)
+    steps = np.arange(signal.shape[-1])
     for place in np.ndindex(signal.shape[:-1]):
         if (own := known[place]).any():
             result[place] = np.interp(steps, steps[own], result[place][own])

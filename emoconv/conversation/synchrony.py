@@ -34,7 +34,8 @@ def with_shuffled(heard: np.ndarray, random: np.random.Generator) -> np.ndarray:
     A shuffled partner is the same person in the same turns, with the values of another time. The
     turns stay, as they shape both signals alike.
     """
-    known, rows = np.isfinite(heard), np.tile(heard, (1 + SHUFFLES, 1))
+    known = np.isfinite(heard)
+    rows = np.tile(heard, (1 + SHUFFLES, 1))
     offsets = random.integers(max(known.sum(), 1), size=(SHUFFLES, 1))
     rows[1:, known] = heard[known].take(offsets + np.arange(known.sum()), mode="wrap")
     return bridged(rows)

@@ -41,7 +41,8 @@ def talking(turns: Iterable[Segment], speakers: Sequence[str], seconds: float) -
 def talk_statistics(
     turns: Sequence[Segment], speakers: Sequence[str], seconds: float
 ) -> list[dict[str, Any]]:
-    flags, whole = talking(turns, speakers, seconds), joined(turns, _TURN_PAUSE_SECONDS)
+    flags = talking(turns, speakers, seconds)
+    whole = joined(turns, _TURN_PAUSE_SECONDS)
     shared = flags & (flags.sum(0) > 1)
     return [
         {

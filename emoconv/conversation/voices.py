@@ -67,7 +67,9 @@ def label_pieces(
 
 
 def _voiceprints(buffer: AudioBuffer, pieces: Pieces) -> np.ndarray:
-    voiceprints, batches, spans = Voiceprints.bundled(), [], pieces.heard * FRAME_SECONDS
+    voiceprints = Voiceprints.bundled()
+    batches = []
+    spans = pieces.heard * FRAME_SECONDS
     for first in progress(range(0, len(spans), _BATCH), "telling voices apart", leave=False):
         speeches = [buffer.between(*span).speech for span in spans[first : first + _BATCH]]
         batches.append(voiceprints(speeches).numpy())
@@ -76,7 +78,8 @@ def _voiceprints(buffer: AudioBuffer, pieces: Pieces) -> np.ndarray:
 
 def _arousals(buffer: AudioBuffer, pieces: Pieces) -> np.ndarray:
     """A piece that is too short to rate gets the others' mean."""
-    recognizer, levels = load_recognizer(BUNDLED / SMALL_RECOGNIZER), np.zeros(len(pieces.heard))
+    recognizer = load_recognizer(BUNDLED / SMALL_RECOGNIZER)
+    levels = np.zeros(len(pieces.heard))
     rated = np.diff(pieces.heard)[:, 0] >= _RATED_FRAMES
     for index in np.flatnonzero(rated):
         speech = buffer.between(*pieces.heard[index] * FRAME_SECONDS).speech

@@ -48,7 +48,8 @@ def describe_windows(signals: np.ndarray, spans: Sequence[tuple[float, float]]) 
     places = (starts + (np.arange(_POINTS) + 0.5) / _POINTS * (ends - starts)).astype(int)
     places = places.clip(max=signals.shape[-1] - 1)
     raw, smooth = (np.moveaxis(each[..., places], 2, 0) for each in (signals, bridged(signals)))
-    heard, smooth = np.isfinite(raw).sum(-1) >= _LEAST_STEPS, np.nan_to_num(smooth)
+    heard = np.isfinite(raw).sum(-1) >= _LEAST_STEPS
+    smooth = np.nan_to_num(smooth)
     shapes = np.polynomial.legendre.legvander(np.linspace(-1, 1, _POINTS), COURSE_TERMS - 1)
     courses = smooth @ np.linalg.pinv(shapes).T
     courses[..., 0] = np.nansum(raw, -1) / np.isfinite(raw).sum(-1).clip(1)

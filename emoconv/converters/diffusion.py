@@ -52,7 +52,8 @@ class DiffusionFeatures(Features):
 
 class DiffusionConverter(Converter[DiffusionFeatures]):
     def __init__(self, network: DiffusionNetwork, device: torch.device) -> None:
-        self.network, self._extractor = placed(network, device), UnitExtractor(network, device)
+        self.network = placed(network, device)
+        self._extractor = UnitExtractor(network, device)
         self.recognizer, config = self._extractor.recognizer, network.config
         self._targets = straightened(network.targets.cpu(), config.sampling.straightening)
         self._vocoder = None
@@ -68,7 +69,8 @@ class DiffusionConverter(Converter[DiffusionFeatures]):
         return self._extractor.encoder_names
 
     def extract(self, phrase: Recording) -> tuple[Recognition, DiffusionFeatures]:
-        speech, marks = self._extractor.encoders.over(phrase.speech), None
+        speech = self._extractor.encoders.over(phrase.speech)
+        marks = None
         prediction, features = self._extractor.extract(speech)
         if not self._vocoder:
             marks = place_marks(phrase.speech, features.f0)

@@ -32,7 +32,8 @@ log = logging.getLogger(__name__)
 
 class HifiganConverter(Converter[Features]):
     def __init__(self, network: HifiganNetwork, device: torch.device) -> None:
-        self.network, self._extractor = placed(network, device), UnitExtractor(network, device)
+        self.network = placed(network, device)
+        self._extractor = UnitExtractor(network, device)
         self.recognizer = self._extractor.recognizer
 
     @classmethod
@@ -78,7 +79,8 @@ def synthesise(
     if embedded is None:
         embedded = synthesizer.units(features.units.to(device))
     frames = frames_of(hops)
-    embedded, speaker = embedded[frames], network.prosody.standard_speaker(features.speaker)
+    embedded = embedded[frames]
+    speaker = network.prosody.standard_speaker(features.speaker)
     levels = torch.tensor(target.levels(frames * FRAME_SECONDS), dtype=torch.float32, device=device)
 
     def piece(span: slice) -> torch.Tensor:

@@ -45,7 +45,8 @@ def _durations(
     network: UnitModel, features: Features, target: PhraseTarget
 ) -> tuple[torch.Tensor, torch.Tensor]:
     """The frames of each piece of the source, and of the result."""
-    prosody, durations = network.prosody, deduplicate(features.units.cpu())[1]
+    prosody = network.prosody
+    durations = deduplicate(features.units.cpu())[1]
     if not prosody.durations or target.whole.keep_duration:
         return durations, durations
     if network.config.timing == "relative":

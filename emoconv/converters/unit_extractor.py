@@ -43,5 +43,6 @@ class UnitExtractor:
 
 
 def with_units(description: PhraseDescription, features: Features) -> PhraseDescription:
-    units, speaker = features.units.cpu().numpy(), features.speaker.cpu().numpy()
+    units = features.units.cpu().numpy()
+    speaker = features.speaker.cpu().numpy()
     return replace(description, units=units, speaker=speaker)

@@ -31,7 +31,8 @@ def read_msp_conversation(
 ) -> list[Clip]:
     folder = entry(root, "Audio", "Audios")
     audio = {stem.lower(): path for stem, path in audio_by_stem(folder).items()}
-    parts, tables = _parts(root), _annotations(entry(root, "Annotations"))
+    parts = _parts(root)
+    tables = _annotations(entry(root, "Annotations"))
     clips, left_out = [], 0
     for row in read_headless(entry(root, "partitions.txt"), ("name", "split"), _CONVERSATION):
         name, given = row.cells["name"].lower(), row.cells["split"]

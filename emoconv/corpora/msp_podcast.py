@@ -122,7 +122,8 @@ def msp_split(name: str, test_set: str, where: str) -> Split | None:
 
 
 def _consensus(row: Row) -> dict[str, Any]:
-    speaker, emotion = row.cells.get("spkrid", ""), (row.text("emoclass") or "X").upper()
+    speaker = row.cells.get("spkrid", "")
+    emotion = (row.text("emoclass") or "X").upper()
     if emotion not in _EMOTIONS:
         raise EmoconvError(f"{row.where}: EmoClass {emotion!r} is not one of MSP-Podcast's")
     ratings = _ratings(row)

@@ -116,7 +116,9 @@ def _clip(row: Row, table: Path, scale: tuple[float, float] | None) -> Clip:
 
 
 def _stretch(row: Row) -> dict[str, Any]:
-    start, end, channel = row.seconds("start"), row.seconds("end"), row.number("channel")
+    start = row.seconds("start")
+    end = row.seconds("end")
+    channel = row.number("channel")
     if (start or 0) < 0 or (end is not None and end <= (start or 0)):
         raise EmoconvError(f"{row.where}: needs a start from 0 and a later end, in seconds")
     if channel is not None and (channel < 0 or channel % 1):

@@ -50,7 +50,8 @@ class Coach:
     def __init__(self, converter: Converter[Any], questions: Path = QUESTIONS) -> None:
         import yaml
 
-        self._converter, self._script = converter, yaml.safe_load(read_text(questions))
+        self._converter = converter
+        self._script = yaml.safe_load(read_text(questions))
 
     @cached_property
     def _voice(self) -> Any:

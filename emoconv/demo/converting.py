@@ -175,7 +175,8 @@ class ConvertTab:
         with refusing():
             first = next(iter(wishes.values()))
             visit = studio.visits.of(request.session_hash, first.clip, first.reference)
-            asked, source = visit.wanted.get("convert"), read_clip(first.clip)
+            asked = visit.wanted.get("convert")
+            source = read_clip(first.clip)
             for title, wish in wishes.items():
                 result = studio.converters[wish.model].convert(source, wish.target())
                 result.save(path := visit.new_path(wish.file_name()))

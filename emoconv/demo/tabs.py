@@ -66,11 +66,10 @@ def _recognize(studio: Studio, clip: gr.Audio) -> None:
 
     def recognize(request: gr.Request, path: str | None) -> Any:
         with refusing():
-            visit, source = studio.visits.of(request.session_hash, path), read_clip(path)
-            rated, moments = (
-                studio.recognizer().recognize(source),
-                studio.recognizer().timeline(source),
-            )
+            visit = studio.visits.of(request.session_hash, path)
+            source = read_clip(path)
+            rated = studio.recognizer().recognize(source)
+            moments = studio.recognizer().timeline(source)
             save_figure(plot := visit.new_path("timeline.png"), timeline_plot({"": moments}))
         names = [name for name in ("arousal", "valence", "dominance") if getattr(rated, name)]
         ratings = ", ".join(f"{name} {getattr(rated, name):.1f}" for name in names)
@@ -103,7 +102,8 @@ def _coach(studio: Studio) -> None:
 
     def reply(request: gr.Request, answers: Answers, answer: str | None) -> tuple[Any, ...]:
         with refusing():
-            visit, answers = studio.visits.of(request.session_hash, answer), dict(answers or {})
+            visit = studio.visits.of(request.session_hash, answer)
+            answers = dict(answers or {})
             responder = visit.wanted.setdefault("coach", Responder("soothe"))
             if answer:
                 turn = coach.hear(answers, responder, read_clip(answer))

@@ -34,7 +34,9 @@ class Visits:
     """All files lie under `root`, which is Gradio's own temporary folder."""
 
     def __init__(self, root: Path) -> None:
-        self.root, self._visits, self._lock = root, dict[str, Visit](), threading.Lock()
+        self.root = root
+        self._visits = dict[str, Visit]()
+        self._lock = threading.Lock()
         threading.Thread(target=self._sweep_for_ever, daemon=True).start()
 
     def of(self, session: str | None, *uploads: str | None) -> Visit:

@@ -23,7 +23,8 @@ Marks = dict[int, str]  # by the word's number
 
 class WordsTab:
     def __init__(self, studio: Studio, clip: gr.Audio) -> None:
-        self._studio, self._converter = studio, next(iter(studio.converters.values()))
+        self._studio = studio
+        self._converter = next(iter(studio.converters.values()))
         emotions = self._converter.controls.adjectives
         words, marks = gr.State([]), gr.State({})
         write = gr.Button("Write the words down")
@@ -58,7 +59,8 @@ class WordsTab:
         with refusing():
             if not marks:
                 raise EmoconvError("first write the words down, and click one")
-            visit, source = self._studio.visits.of(request.session_hash, clip), read_clip(clip)
+            visit = self._studio.visits.of(request.session_hash, clip)
+            source = read_clip(clip)
             selection = Selection(picks_for(_directions(words, marks), words, source.seconds), [])
             stretches = analyse_stretches(self._converter, source, selection)
             result = Analysis(self._converter, source, stretches, is_partial=True).convert()

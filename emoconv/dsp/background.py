@@ -59,8 +59,10 @@ def separated(
     stays below the profile's ceiling. Where speech covers it, its mean power is left. There the
     two add up in power and not in amplitude, as a converted voice is out of phase with it.
     """
-    rate, spectra = phrase.sample_rate, _spectra(phrase.samples, phrase.sample_rate)
-    power, (mean, ceiling) = _power(spectra), map(torch.from_numpy, profile)
+    rate = phrase.sample_rate
+    spectra = _spectra(phrase.samples, phrase.sample_rate)
+    power = _power(spectra)
+    mean, ceiling = map(torch.from_numpy, profile)
     seconds = np.arange(len(power)) * fast_hop(_HOP_SECONDS, rate) / rate
     presence = torch.sigmoid(_SOFTNESS * (power / ceiling).clamp(max=1e3).log())
     presence *= torch.from_numpy(gate(spoken, seconds))[:, None]

@@ -56,7 +56,8 @@ def _between_harmonics(power: np.ndarray, spacings: np.ndarray) -> np.ndarray:
     bins, margin = power.shape[1], ENVELOPE_FFT // 8
     smooth, sums = np.empty_like(power), np.empty(bins + 2 * margin)
     for hop in range(len(power)):
-        row, spacing = power[hop].copy(), min(spacings[hop], margin - 1.0)
+        row = power[hop].copy()
+        spacing = min(spacings[hop], margin - 1.0)
         for index in range(int(np.ceil(spacing + 1))):  # no harmonic lies below the first
             row[index] += _at(power[hop], max(spacing - index, 0.0))
         total = 0.0

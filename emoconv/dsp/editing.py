@@ -14,7 +14,8 @@ def edited(
     phrase: Recording, marks: PitchMarks, change: ProsodyChange, gains: torch.Tensor
 ) -> Rendered:
     """`gains` is (1, frames, bands) in dB, in the source's timing."""
-    retimed, time_map = with_prosody(phrase, marks, change), change.time_map(phrase.seconds)
+    retimed = with_prosody(phrase, marks, change)
+    time_map = change.time_map(phrase.seconds)
     origins = time_map.to_source(np.arange(0, retimed.seconds, FRAME_SECONDS)) / FRAME_SECONDS
     gains = at_frames(gains.cpu(), torch.from_numpy(origins))
     return Rendered(filtered(retimed, gains).samples, time_map)

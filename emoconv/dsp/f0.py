@@ -74,11 +74,14 @@ class PitchFollower:
 
     def __init__(self) -> None:
         self._power = np.zeros((_REMEMBERED_HOPS, _FFT_SIZE // 2 + 1), np.float32)
-        self._peaks, self._count = np.zeros(_REMEMBERED_HOPS, np.float32), 0
-        self._gains, self._silence = np.ones(_FFT_SIZE // 2 + 1, np.float32), _LOUDEST_ROOM
+        self._peaks = np.zeros(_REMEMBERED_HOPS, np.float32)
+        self._count = 0
+        self._gains = np.ones(_FFT_SIZE // 2 + 1, np.float32)
+        self._silence = _LOUDEST_ROOM
         self._hertz = np.full((2, _CANDIDATES), USUAL_HZ, np.float32)
         self._scores = np.zeros(_CANDIDATES + 1)
-        self._clearest, self._usual_hz = np.zeros(_REMEMBERED_HOPS, np.float32), 0.0
+        self._clearest = np.zeros(_REMEMBERED_HOPS, np.float32)
+        self._usual_hz = 0.0
 
     def follow(self, window: np.ndarray) -> tuple[float, float]:
         """(`F0_WINDOW`,) at 16 kHz -> hertz at its middle, 0 if unvoiced, and how periodic."""

@@ -66,7 +66,8 @@ def with_focus(
     log_f0, voiced = log_f0_of_frames(f0, count)
     if not voiced.any():
         return Rendered.unchanged(phrase)
-    frames, decibels = np.arange(count), vowel_decibels(speech)[::HOPS_A_FRAME][:count]
+    frames = np.arange(count)
+    decibels = vowel_decibels(speech)[::HOPS_A_FRAME][:count]
     ending = _question_ending(f0, voiced)
     words = [_focus(_frames_of(span, count), decibels, voiced, ending) for span in spans]
     share = 1 - np.max([word.within for word in words], axis=0)

@@ -98,7 +98,8 @@ def away_from_cuts(voiced: np.ndarray, frames: int) -> np.ndarray:
 
     A new melody fades out by it, so that the phrase meets its neighbour without a jump.
     """
-    weights, ramp = np.ones(len(voiced)), np.minimum(np.arange(len(voiced)) / frames, 1)
+    weights = np.ones(len(voiced))
+    ramp = np.minimum(np.arange(len(voiced)) / frames, 1)
     if voiced[:3].all():
         weights = np.minimum(weights, ramp)
     if voiced[-3:].all():

@@ -30,7 +30,8 @@ class OffsetRemover:
     """Takes off a microphone's offset: the median of the last second's hops' means."""
 
     def __init__(self) -> None:
-        self._means, self._offset = deque[float](maxlen=_OFFSET_HOPS), 0.0
+        self._means = deque[float](maxlen=_OFFSET_HOPS)
+        self._offset = 0.0
 
     def step(self, samples: np.ndarray) -> np.ndarray:
         self._means.append(float(samples.mean()))
@@ -52,7 +53,8 @@ class LivePsola:
     def __init__(self, rate: int, hop: int, length: int, delay: int) -> None:
         """For a history of `length` samples, of which the last `delay` are not yet given out."""
         self._rate, self._hop, self._horizon = rate, hop, length - delay
-        self._longest, self._unvoiced = int(1.3 * rate / LOWEST_HZ), round(_UNVOICED_SECONDS * rate)
+        self._longest = int(1.3 * rate / LOWEST_HZ)
+        self._unvoiced = round(_UNVOICED_SECONDS * rate)
         self._sum = np.zeros(length + self._longest, np.float32)
         self._place, self._fall = float(self._horizon), self._unvoiced  # of the last grain
         self._marks: list[float] = []  # of the present voiced run
@@ -73,7 +75,8 @@ class LivePsola:
             if hertz:
                 begins = not self._marks
                 sources, period = self._periods(history, place, self._rate / hertz)
-                before, after = self._fall if begins else round(period), round(period)
+                before = self._fall if begins else round(period)
+                after = round(period)
                 self._place += period / factor
             else:
                 place, self._marks = round(place), []

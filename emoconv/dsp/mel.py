@@ -60,7 +60,8 @@ def log_mel(speech: torch.Tensor, mel: Mel) -> torch.Tensor:
 def harmonic_ripple(log_f0: np.ndarray, voiced: np.ndarray, mel: Mel) -> torch.Tensor:
     """What harmonics add to a flat spectrum's log mels: from (frames,) twice to (frames, bands)."""
     spacing = torch.from_numpy(np.exp(log_f0) * mel.fft_size / SPEECH_RATE).float()[:, None]
-    bins, filters = torch.arange(mel.fft_size // 2 + 1), mel_filters(mel, torch.device("cpu"))
+    bins = torch.arange(mel.fft_size // 2 + 1)
+    filters = mel_filters(mel, torch.device("cpu"))
     distance = bins - (bins / spacing).round().clamp(min=1) * spacing
     comb = (-0.5 * (distance / _LOBE_BINS).square()).exp() + _VALLEY
     ripple = (comb @ filters / filters.sum(0) / comb.mean(1, keepdim=True)).log()

@@ -83,7 +83,8 @@ def step_to_next_pulse(speech: np.ndarray, energy: np.ndarray, mark: int, expect
     centre = mark + distance
     if not (span <= mark < len(speech) - span and span <= centre < len(speech) - span):
         return expected
-    pulse, correlation = speech[mark - half : mark + half + 1], np.empty(2 * reach + 1)
+    pulse = speech[mark - half : mark + half + 1]
+    correlation = np.empty(2 * reach + 1)
     for lag in range(len(correlation)):
         first = centre - span + lag
         candidate, product = speech[first : first + len(pulse)], 0.0

@@ -47,7 +47,8 @@ def psola(
     due = time_map.to_result(marks.seconds) * rate
     chosen, places = _schedule(due, spacing / factors[:-1], length)
     neighbours, shares = _neighbours(chosen, places, due, marks.voiced)
-    centres, (before, after) = places.round().astype(int), _extents(marks, rate, chosen, places)
+    centres = places.round().astype(int)
+    before, after = _extents(marks, rate, chosen, places)
 
     margin = int(4 * spacing.max() + max(sources[-1] - len(samples), 0)) + _TAPS
     padded = np.pad(samples.T.astype(np.float32, order="C"), ((0, 0), (margin, margin)))
@@ -66,7 +67,8 @@ def _extents(
 
     It reaches to its neighbours. A voiced one spans its own two periods, however they are set.
     """
-    gaps, periods = np.diff(places.round().astype(int)), np.diff(marks.seconds * rate).astype(int)
+    gaps = np.diff(places.round().astype(int))
+    periods = np.diff(marks.seconds * rate).astype(int)
     before, after = np.append(0, gaps), np.append(gaps, 1)
     earlier, later = periods[chosen - 1], periods[chosen]
     return (
@@ -159,7 +161,8 @@ def add_grain(
     after: int,
 ) -> None:
     """Add one to `result` at `place`: `samples` (time,) round each of `sources`, by its share."""
-    delays, shares = np.array([*sources]) - place, np.array([*sources.values()], np.float32)
+    delays = np.array([*sources]) - place
+    shares = np.array([*sources.values()], np.float32)
     centres, befores, afters = np.outer([round(place), before, after], np.ones(len(sources), int))
     _add_grains(samples, result, centres, befores, afters, *_readers(delays, shares, rate, True))
 

@@ -86,7 +86,9 @@ class Splicer:
 
     def __init__(self, source: AudioBuffer, exact: bool) -> None:
         """What lies between the pieces is made `playable`, unless it is to stay `exact`."""
-        self._source, self._result, self._exact = source, source.blank(), exact
+        self._source = source
+        self._result = source.blank()
+        self._exact = exact
         self._done = 0  # the source's samples that are placed
         self._fade = 0  # of the last phrase's end
         self._pending = np.empty((0, source.channels), np.float32)  # what may yet be faded

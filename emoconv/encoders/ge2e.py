@@ -21,7 +21,8 @@ _MEL = Mel(fft_size=400, hop=_HOP, bands=40)
 class Ge2e(nn.Module):
     def __init__(self, device: torch.device | str = "cpu") -> None:
         super().__init__()
-        self.lstm, self.linear = nn.LSTM(40, 256, 3, batch_first=True), nn.Linear(256, 256)
+        self.lstm = nn.LSTM(40, 256, 3, batch_first=True)
+        self.linear = nn.Linear(256, 256)
         stored = open_model(BUNDLED / MODEL)
         stored.fill(self)
         self.version = stored.digest

@@ -71,7 +71,8 @@ def quiet_transformers() -> Iterator[None]:
     """Hide the load report: unused heads are expected here, and missing weights are checked."""
     from transformers.utils import logging
 
-    verbosity, hook = logging.get_verbosity(), logging.set_tqdm_hook(_hidden_bar)
+    verbosity = logging.get_verbosity()
+    hook = logging.set_tqdm_hook(_hidden_bar)
     logging.set_verbosity_error()
     try:
         yield

@@ -41,7 +41,8 @@ class SpeechEncoder:
 
     def __init__(self, settings: EncoderSettings, device: torch.device | str = "cpu") -> None:
         self.settings, self.device = settings, torch.device(device)
-        self.checkpoint, self.depth = pinned(settings.name), max(settings.layers)
+        self.checkpoint = pinned(settings.name)
+        self.depth = max(settings.layers)
         self._backbone, self.width = _load_backbone(self.checkpoint, self.depth, self.device)
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -55,7 +56,8 @@ class SpeechEncoder:
     def hidden_states(self, speech: torch.Tensor) -> Iterator[list[torch.Tensor]]:
         """(batch, time) at 16 kHz -> for each window, every layer's (batch, frames, width)."""
         speech = normalise_power(speech.to(self.device))
-        frames, count = speech.shape[-1] // FRAME_SAMPLES, self.window_count(speech)
+        frames = speech.shape[-1] // FRAME_SAMPLES
+        count = self.window_count(speech)
         for index in range(count):
             start, end = index * frames // count, (index + 1) * frames // count
             yield self._backbone(speech[:, start * FRAME_SAMPLES : end * FRAME_SAMPLES])

@@ -48,7 +48,8 @@ class Transcriber:
             raise EmoconvError(
                 f"{name}: is not a multilingual Whisper, such as openai/whisper-small"
             )
-        self._whisper.proj_out, self._device = _Exact(self._whisper.proj_out), device
+        self._whisper.proj_out = _Exact(self._whisper.proj_out)
+        self._device = device
         self.spellings = self._processor.tokenizer.english_spelling_normalizer or {}
 
     def transcribe(self, speech: np.ndarray, language: str | None = None) -> Transcript:
@@ -109,7 +110,8 @@ class Transcriber:
         features = self._processor.feature_extractor(
             speech, sampling_rate=SPEECH_RATE, return_tensors="pt"
         ).input_features.to(self._device)
-        decoder, frames = self._whisper.model.decoder, len(speech) // FRAME_SAMPLES
+        decoder = self._whisper.model.decoder
+        frames = len(speech) // FRAME_SAMPLES
         maps = []
 
         def keep_map(layer: Any, given: tuple[Any, ...], named: dict[str, Any]) -> None:

@@ -45,10 +45,8 @@ class _Layer(nn.Module):
 class Whisper(nn.Module):
     def __init__(self, name: str, config: Mapping[str, Any], depth: int) -> None:
         super().__init__()
-        width, self.mel = (
-            config["d_model"],
-            Mel(fft_size=400, hop=160, bands=config["num_mel_bins"]),
-        )
+        width = config["d_model"]
+        self.mel = Mel(fft_size=400, hop=160, bands=config["num_mel_bins"])
         sizes = width, config["encoder_attention_heads"], config["encoder_ffn_dim"]
         with torch.device("meta"):
             self.conv1 = nn.Conv1d(self.mel.bands, width, 3)

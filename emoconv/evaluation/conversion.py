@@ -34,10 +34,8 @@ class ConversionProtocol:
     def __init__(self, options: Options, metrics: Mapping[str, Metric], real: RealSpeech) -> None:
         self.targets, self.metrics, self.real = options.targets, metrics, real
         self.scores = [score for metric in metrics.values() for score in metric.scores]
-        self._suite, self._cuts = (
-            Suite(metrics, options.cache_folder),
-            options.cache_folder / ".clips",
-        )
+        self._suite = Suite(metrics, options.cache_folder)
+        self._cuts = options.cache_folder / ".clips"
         on_real = {name: metric for name, metric in metrics.items() if metric.of_real_speech}
         self._real_suite = Suite(on_real, options.cache_folder)
 
@@ -55,7 +53,8 @@ class ConversionProtocol:
         except EmoconvError as error:
             return [row | {"problem": str(error)} for *_, row in jobs]
         level = clip.arousal or original.get("arousal", {}).get("arousal")
-        conversions, trials = {each: each.conversions(source, audio) for each in systems}, []
+        conversions = {each: each.conversions(source, audio) for each in systems}
+        trials = []
         for system, target, row in jobs:
             row |= {
                 "source_level": level and int(np.clip(level + 0.5, 1, 7)),
@@ -79,7 +78,8 @@ class ConversionProtocol:
     def score_real(self, job: tuple[Target, Source]) -> list[Row]:
         """A real clip, as if it were a conversion of another clip of its speaker."""
         target, real = job
-        row, partner = _row(REAL_SPEECH, real, target), self.real.partner(real)
+        row = _row(REAL_SPEECH, real, target)
+        partner = self.real.partner(real)
         with _noting(row):
             audio, source = (each.file(self._cuts) for each in (real, partner or real))
             results, original = (

@@ -53,7 +53,8 @@ def evaluate(options: Options) -> Summary | None:
 
 class _Evaluation:
     def __init__(self, options: Options) -> None:
-        self.options, given = options, [*options.models, *map(str, options.converted)]
+        self.options = options
+        given = [*options.models, *map(str, options.converted)]
         self.names = system_names(given)
         narrowing = ("emotions", "valences", "take_level", "source_emotion", "clips", "pattern")
         self.subject = {

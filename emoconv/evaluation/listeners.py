@@ -164,10 +164,8 @@ def _agreement_on(
     """Each draw of listeners and speakers gives the files other means."""
     ratings = [each for own, _ in files for each in own]
     places = np.repeat(np.arange(len(files)), [len(own) for own, _ in files])
-    answers, judged = (
-        np.array([each[question] for each in ratings]),
-        np.array([each for _, each in files]),
-    )
+    answers = np.array([each[question] for each in ratings])
+    judged = np.array([each for _, each in files])
 
     def score(of_listeners: np.ndarray, of_speakers: np.ndarray) -> np.ndarray:
         counts = np.bincount(places, of_listeners)

@@ -43,7 +43,8 @@ class _Rating(Metric):
     def __init__(self, recognizer: Recognizer, clip: Clip) -> None:
         text = recognizer.config and recognizer.config.text
         self._text = clip.text if text and text.transcripts == "manifest" else None
-        self._recognizer, self._over_time = recognizer, bool(clip.traces)
+        self._recognizer = recognizer
+        self._over_time = bool(clip.traces)
         self.version = f"{recognizer.version} {self._over_time} {self._text}"
 
     def measure(self, speech: np.ndarray, language: str | None) -> Result:

@@ -187,7 +187,8 @@ def compared(first: Sequence[Row], second: Sequence[Row], score: Score) -> dict[
     ]
     if not pairs:
         return None
-    terms, speakers = np.array([each for each, _ in pairs], float), [voice for _, voice in pairs]
+    terms = np.array([each for each, _ in pairs], float)
+    speakers = [voice for _, voice in pairs]
 
     def difference(sums: np.ndarray) -> np.ndarray:
         return statistics.ratio(sums[..., :2]) - statistics.ratio(sums[..., 2:])
@@ -219,7 +220,8 @@ def category_scores(
         each = hits / np.maximum((labelled + prediction) / 2 if f1 else labelled, 0.5)
         return each.sum(-1) / (labelled > 0).sum(-1)
 
-    columns, prefix = (column, f"label_{column}"), f"{column}_" if title else ""
+    columns = (column, f"label_{column}")
+    prefix = f"{column}_" if title else ""
     return (
         Score(
             f"{prefix}uar",

@@ -53,7 +53,9 @@ class Suite:
         found: dict[Path, dict[str, Result] | EmoconvError] = {}
         files = list(dict.fromkeys(files))
         for first in range(0, len(files), _BATCH_FILES):
-            digests, stored, speeches = {}, dict[str, dict[str, Result]](), {}
+            digests = {}
+            stored = dict[str, dict[str, Result]]()
+            speeches = {}
             for audio in files[first : first + _BATCH_FILES]:
                 try:
                     digest = file_digest(audio) if audio.is_file() else ""

@@ -79,7 +79,8 @@ class ModelSystem(System):
                     raise EmoconvError(f"{name}: {error}") from error
 
     def conversions(self, source: Source, audio: Path) -> Conversions:
-        analysis, digest = cache(lambda: self._converter.analyse(audio)), file_digest(audio)
+        analysis = cache(lambda: self._converter.analyse(audio))
+        digest = file_digest(audio)
 
         def file(target: Target, takes: Sequence[Path]) -> Path:
             if takes and self._options.take_level:

@@ -193,8 +193,10 @@ class RatingStore:
             ).fetchone()
         if not row:
             return None
-        (swapped, shown_at, rated_at, *cells), count = row, len(Answer._fields)
-        sample, answer = Sample(*cells[count:]), Answer(*cells[:count]) if rated_at else None
+        swapped, shown_at, rated_at, *cells = row
+        count = len(Answer._fields)
+        sample = Sample(*cells[count:])
+        answer = Answer(*cells[:count]) if rated_at else None
         return Trial(sample, sample.kind == "pair" and bool(swapped), shown_at, answer)
 
     def sounds(self, trial: Trial) -> dict[str, Path]:

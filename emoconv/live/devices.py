@@ -55,7 +55,8 @@ class Devices:
 
         def convert(heard: np.ndarray, played: np.ndarray, _: int, __: Any, status: Any) -> None:
             self._dropouts += bool(status) and not status.priming_output
-            self._peak, self._last_block = max(self._peak, np.abs(heard).max()), time.monotonic()
+            self._peak = max(self._peak, np.abs(heard).max())
+            self._last_block = time.monotonic()
             played[:] = stream.push(heard[:, 0])[:, None]
 
         # Without this, WASAPI refuses an output whose own rate is not the input's.

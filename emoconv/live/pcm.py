@@ -32,14 +32,17 @@ class Decoder:
 
 
 def encoded(samples: np.ndarray, encoding: Encoding) -> bytes:
-    file, whole = io.BytesIO(), (samples * 2**15).round().clip(-(2**15), 2**15 - 1).astype(np.int16)
+    file = io.BytesIO()
+    whole = (samples * 2**15).round().clip(-(2**15), 2**15 - 1).astype(np.int16)
     soundfile.write(file, whole, subtype=_SUBTYPES[encoding], **_RAW)
     return file.getvalue()
 
 
 class PcmStream:
     def __init__(self, stream: "Stream", encoding: Encoding = "pcm") -> None:
-        self.stream, self._encoding, self._decoder = stream, encoding, Decoder(encoding)
+        self.stream = stream
+        self._encoding = encoding
+        self._decoder = Decoder(encoding)
 
     def push(self, content: bytes) -> bytes:
         return encoded(self.stream.push(self._decoder.push(content)), self._encoding)

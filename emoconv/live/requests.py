@@ -130,7 +130,8 @@ async def listen_to(client: WebSocket, recognizer: Recognizer) -> None:
     """Whenever the estimate of a caller moves, they get it with the reply's target."""
     async with _answering(client):
         fields = validated(ListeningFields, dict(client.query_params))
-        responder, decoder = Responder(fields.policy, recognizer), Decoder(fields.encoding or "pcm")
+        responder = Responder(fields.policy, recognizer)
+        decoder = Decoder(fields.encoding or "pcm")
         async for message in _messages(client):
             if isinstance(message, str):
                 raise EmoconvError("this socket takes only samples")

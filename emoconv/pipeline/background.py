@@ -59,7 +59,8 @@ class Background(NamedTuple):
     ) -> Rendered:
         """`render` gets the voice alone, which comes back louder by `decibels`."""
         samples, background = separated(phrase, self.profile, self.spoken)
-        voice, rate = replace(phrase, samples=samples), phrase.sample_rate
+        voice = replace(phrase, samples=samples)
+        rate = phrase.sample_rate
         samples, time_map = render(voice)
         if samples is voice.samples:
             return Rendered.unchanged(phrase)

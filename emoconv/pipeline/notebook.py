@@ -12,7 +12,8 @@ _SHOWN_SECONDS = 60  # the notebook's file holds them
 
 
 def player_and_plot(source: AudioBuffer, result: AudioBuffer, caption: str) -> str:
-    before, after = source.between(0, _SHOWN_SECONDS), result.between(0, _SHOWN_SECONDS)
+    before = source.between(0, _SHOWN_SECONDS)
+    after = result.between(0, _SHOWN_SECONDS)
     mono = Recording(mix_down(after.samples)[:, None], after.sample_rate)
     sound = b64encode(encode_audio(mono, Path("result.flac"))).decode()
     plot = encoded(spectrograms({"source": before.speech, "result": after.speech}))

@@ -67,7 +67,8 @@ class PhraseTarget:
     def _uncut(
         cls, target: Target, segment: Segment, present: Recognition, controls: Controls
     ) -> "PhraseTarget":
-        source, valence = clamp_level(present.arousal), present.valence or MIDDLE
+        source = clamp_level(present.arousal)
+        valence = present.valence or MIDDLE
         if target.curve:
             times, levels = np.array(target.curve).T
 

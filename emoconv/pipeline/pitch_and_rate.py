@@ -21,8 +21,10 @@ _PIECE_SECONDS, _SHORTEST_SECONDS = 20, 0.02
 
 def with_pitch_and_rate(rendered: Rendered, sample_rate: int, target: PhraseTarget) -> Rendered:
     """A second pass, after any converter."""
-    recording, time_map = Recording(rendered.samples, sample_rate), rendered.time_map
-    frames, rate = len(recording.speech) // FRAME_SAMPLES, target.whole.rate or 1
+    recording = Recording(rendered.samples, sample_rate)
+    time_map = rendered.time_map
+    frames = len(recording.speech) // FRAME_SAMPLES
+    rate = target.whole.rate or 1
     semitones = target.semitones(time_map.to_source(np.arange(frames) * FRAME_SECONDS))
     change = ProsodyChange(np.ones(frames), np.ones(frames)).plus(semitones, rate)
     marks = place_marks(recording.speech, track_f0(recording.speech))

@@ -28,7 +28,8 @@ class Stream:
 
     def __init__(self, converter: PhraseConverter, hops: HopConverter, target: Target) -> None:
         self._converter, self._hops = converter, hops
-        self._waiting, self._ready = np.empty(0, np.float32), np.zeros(hops.hop, np.float32)
+        self._waiting = np.empty(0, np.float32)
+        self._ready = np.zeros(hops.hop, np.float32)
         self.change(target)
 
     @property
@@ -78,7 +79,8 @@ class Stream:
         whole = len(waiting) // hop * hop
         hops = [self._hops.step(each, self._target) for each in waiting[:whole].reshape(-1, hop)]
         ready = np.concatenate([self._ready, *hops], dtype=np.float32)
-        self._waiting, self._ready = waiting[whole:].copy(), ready[len(samples) :].copy()
+        self._waiting = waiting[whole:].copy()
+        self._ready = ready[len(samples) :].copy()
         return ready[: len(samples)]
 
     def flush(self) -> np.ndarray:

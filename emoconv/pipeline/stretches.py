@@ -123,7 +123,9 @@ def _stretches_of(
     picks: Sequence[Pick], buffer: AudioBuffer, everyone: Sequence[Segment]
 ) -> list[Stretch]:
     """Of one channel, or of all together."""
-    picks, stretches, touches_last = without_overlaps(picks), [], False
+    picks = without_overlaps(picks)
+    stretches = []
+    touches_last = False
     for pick, following in zip_longest(picks, picks[1:]):
         limits, cuts = pick.segment, []
         if not touches_last and limits.start > 0:
@@ -144,7 +146,8 @@ def _stretches_of(
 def _with_context(segment: Segment, everyone: Sequence[Segment], seconds: float) -> Segment:
     """Never into another speaker's turn."""
     reach = max((_ENOUGH_SECONDS - segment.seconds) / 2, _LEAST_CONTEXT_SECONDS)
-    start, end = max(segment.start - reach, 0), min(segment.end + reach, seconds)
+    start = max(segment.start - reach, 0)
+    end = min(segment.end + reach, seconds)
     for other in everyone:
         if other.speaker != segment.speaker and other.channel in (None, segment.channel):
             if other.start < segment.start:

@@ -63,7 +63,9 @@ def _pairable(sums: np.ndarray) -> np.ndarray:
 
 def _alpha(totals: np.ndarray) -> np.ndarray:
     """1 - (n - 1) * observed / expected disagreement, from the clips' sum of `_pairable`."""
-    observed, count, expected = totals[..., 0], totals[..., 1], _disagreement(totals[..., 1:])
+    observed = totals[..., 0]
+    count = totals[..., 1]
+    expected = _disagreement(totals[..., 1:])
     return 1 - (count - 1) * observed / np.where(expected > _TINY, expected, np.nan)
 
 
@@ -110,7 +112,8 @@ def pairwise_agreement(question: Question) -> dict[str, float]:
     by_chance = pairs.variances + pairs.squared_gap
     kappas = 2 * pairs.covariance[by_chance > _TINY] / by_chance[by_chance > _TINY]
     raters_a_clip = len(question.clips) / len(np.unique(question.clips))
-    variance, covariance = pairs.variances.mean() / 2, pairs.covariance.mean()
+    variance = pairs.variances.mean() / 2
+    covariance = pairs.covariance.mean()
     spread = variance + (raters_a_clip - 1) * covariance
     has_alpha = spread > _TINY and not question.categories
     return {
@@ -147,7 +150,8 @@ def _pairs(question: Question) -> _Pairs | None:
 
     def means(values: sparse.csr_array, factors: sparse.csr_array) -> tuple[np.ndarray, np.ndarray]:
         """Of one rater's values times the other's factors, for each of a pair's two raters."""
-        totals, clips = (values.T @ factors).toarray(), shared[first, second]
+        totals = (values.T @ factors).toarray()
+        clips = shared[first, second]
         return totals[first, second] / clips, totals[second, first] / clips
 
     first_mean, second_mean = np.stack([means(axis, rated) for axis in axes], axis=-1)

@@ -75,7 +75,9 @@ class _Numbers:
 def read_answers(source: Path, scale: Scale | None = None) -> Answers:
     """`scale` is that of arousal, valence and dominance, where the source does not declare it."""
     scales = dict.fromkeys(DIMENSIONS, scale) if scale else {}
-    items, raters, emotions = dict[Item, int](), _Numbers(), _Numbers(_category)
+    items = dict[Item, int]()
+    raters = _Numbers()
+    emotions = _Numbers(_category)
     first_rows: dict[str, dict[float, str]] = defaultdict(dict)
     rows = _numbered(answer_rows(source, scales), items, raters, emotions, first_rows)
     table = np.fromiter(rows, (float, 4 + len(SCALES)))
@@ -125,10 +127,8 @@ def _numbered(
         for name, rating in zip(SCALES, ratings, strict=True):
             if rating is not None:
                 first_rows[name].setdefault(rating, row.where)
-        item, emotion = (
-            Item(row.required("file").replace("\\", "/"), start, end),
-            row.name("emotion"),
-        )
+        item = Item(row.required("file").replace("\\", "/"), start, end)
+        emotion = row.name("emotion")
         yield (
             items.setdefault(item, len(items)),
             raters.of(row.required("rater")),

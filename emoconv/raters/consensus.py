@@ -36,7 +36,8 @@ def _most_votes(
     pairs, pair_of_answer = np.unique(
         np.column_stack([question.clips, question.values]), axis=0, return_inverse=True
     )
-    clip_of_pair, votes = pairs[:, 0].astype(int), np.bincount(pair_of_answer.ravel(), weights)
+    clip_of_pair = pairs[:, 0].astype(int)
+    votes = np.bincount(pair_of_answer.ravel(), weights)
     most = np.zeros(clips)
     np.maximum.at(most, clip_of_pair, votes)
     wins = votes > most[clip_of_pair] - 1e-9

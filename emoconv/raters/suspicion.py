@@ -44,7 +44,8 @@ def _distances(given: np.ndarray) -> dict[str, np.ndarray]:
     """From (raters, choices) counts. The paper's ratio divides by zero for an answer that a rater
     never gave, so each gets one answer for each choice more, spread as everyone's are.
     """
-    overall, counts = given.sum(0) / given.sum(), given.sum(1, keepdims=True)
+    overall = given.sum(0) / given.sum()
+    counts = given.sum(1, keepdims=True)
     smoothed = np.where(counts, (given + len(overall) * overall) / (counts + len(overall)), np.nan)
     return {
         "distance": np.square(divided(given, counts) - overall).sum(1),
@@ -54,7 +55,8 @@ def _distances(given: np.ndarray) -> dict[str, np.ndarray]:
 
 def _evidence_of_answers(question: Question, places: np.ndarray, raters: int) -> np.ndarray:
     """(raters, shares) log likelihoods: of disagreeing, and of keeping to one answer."""
-    expected, choices = _expected(question.clips, places), places.max() + 1
+    expected = _expected(question.clips, places)
+    choices = places.max() + 1
     by_share = []
     for share in _SHARES:
         guessing = np.log1p(share * (1 / choices / expected - 1))
@@ -92,7 +94,8 @@ def _evidence_of_time(times: Question, raters: int) -> np.ndarray:
     """(raters, shares) log likelihoods of each one's mean log time."""
     if not len(times.values):
         return np.zeros((raters, len(_SHARES)))
-    logs, counts = np.log(times.values + 0.1), np.bincount(times.raters, None, raters)
+    logs = np.log(times.values + 0.1)
+    counts = np.bincount(times.raters, None, raters)
     means = divided(np.bincount(times.raters, logs, raters), counts)
     offsets = means - np.nanmedian(means)
     between = max(1.48 * float(np.nanmedian(np.abs(offsets))), _LEAST_SPREAD)

@@ -61,7 +61,9 @@ def network_class() -> Any:
 
 class AudeeringRecognizer(Recognizer):
     def __init__(self, checkpoint: str, device: torch.device) -> None:
-        self.pretrained, self.version, self.device = checkpoint, pinned(checkpoint), device
+        self.pretrained = checkpoint
+        self.version = pinned(checkpoint)
+        self.device = device
         self.network: Any = load_frozen(network_class(), checkpoint).to(device)
 
     def __reduce__(self) -> tuple[Any, ...]:

@@ -54,7 +54,8 @@ def layer_outputs(
     """Each layer's mean over the first window of (time,), with all heads side by side."""
     network = recognizer.network
     features = next(recognizer.features.windows(EncoderPass(speech).trimmed))
-    mask, outputs = whole_mask(features), dict[str, list[torch.Tensor]]()
+    mask = whole_mask(features)
+    outputs = dict[str, list[torch.Tensor]]()
     for head, frames in zip(network.each_head, network.head_inputs(features, mask), strict=True):
         for name, hidden in [("input", frames), *head.stages(frames, mask)]:
             outputs.setdefault(name, []).append(hidden[0].mean(0))

@@ -85,7 +85,8 @@ def dreams_plot(dreams: Sequence[Dream]) -> Figure:
     grid = figure.subplots(
         len(dreams), 2, sharey=True, sharex="col", width_ratios=(3, 1), squeeze=False
     )
-    hertz, limit = band_hertz(), max(float(np.abs(each.decibels).max()) for each in dreams)
+    hertz = band_hertz()
+    limit = max(float(np.abs(each.decibels).max()) for each in dreams)
     bands = np.arange(len(hertz))
     for (left, right), dream in zip(grid, dreams, strict=True):
         extent = (0, len(dream.decibels) * STEP_SECONDS, -0.5, len(hertz) - 0.5)

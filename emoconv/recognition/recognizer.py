@@ -34,7 +34,9 @@ class TrainedRecognizer(Recognizer):
 
     def __init__(self, network: RecognizerNetwork, device: torch.device, digest: str = "") -> None:
         """`digest` is that of its stored files."""
-        self.network, self.config, self.device = placed(network, device), network.config, device
+        self.network = placed(network, device)
+        self.config = network.config
+        self.device = device
         self.features = Representation(self.config, device)
         self.encoder, self.dimensions = self.features.encoder, self.config.dimensions
         self.categories = tuple(map(emotion_name, self.config.categories))

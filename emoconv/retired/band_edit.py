@@ -40,7 +40,8 @@ class BandEditFeatures(Features):
 
 class BandEditConverter(Converter[BandEditFeatures]):
     def __init__(self, network: BandEditNetwork, device: torch.device) -> None:
-        self.network, self._extractor = placed(network, device), UnitExtractor(network, device)
+        self.network = placed(network, device)
+        self._extractor = UnitExtractor(network, device)
         self.recognizer, self.device = self._extractor.recognizer, device
 
     @classmethod
@@ -80,7 +81,8 @@ class BandEditConverter(Converter[BandEditFeatures]):
             return moved._replace(samples=samples)
         network, strengths = self.network, self.network.config.strengths
         change = predicted_change(network.prosody, network.config.shares, features, target)
-        time_map, source = change.time_map(phrase.seconds), target.source_arousal
+        time_map = change.time_map(phrase.seconds)
+        source = target.source_arousal
         # Its filters learned after the dull overlap-add, and listen to that one's result.
         retimed = with_prosody(phrase, features.marks, change, bright=False)
         seconds = np.arange(len(retimed.speech) // FRAME_SAMPLES) * FRAME_SECONDS
@@ -108,6 +110,7 @@ class BandEditConverter(Converter[BandEditFeatures]):
     def _at_valence(self, phrase: Recording, valence: float) -> np.ndarray:
         """Analyses it anew, as a change of arousal moves the valence too."""
         prediction, features = self.extract(phrase)
-        target, whole = Target(valence=valence, keep_duration=True), Segment(0, phrase.seconds)
+        target = Target(valence=valence, keep_duration=True)
+        whole = Segment(0, phrase.seconds)
         asked = PhraseTarget.of(target, whole, prediction, self.controls)
         return self.render(phrase, features, asked).samples

@@ -20,7 +20,8 @@ class Conditioning(NamedTuple):
 
 
 def arousal_conditioning(source: float, target: float) -> Conditioning:
-    levels, step = torch.tensor([source, target]).float(), torch.tensor(target - source).float()
+    levels = torch.tensor([source, target]).float()
+    step = torch.tensor(target - source).float()
     return Conditioning(torch.cat([centred_level(levels), step.tanh()[None]]), step)
 
 

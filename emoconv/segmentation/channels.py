@@ -99,7 +99,8 @@ def speakers_channels(buffer: AudioBuffer, turns: Sequence[Segment]) -> dict[str
 def _loud_steps(buffer: AudioBuffer, segment: Segment) -> np.ndarray:
     """(channels, steps): the power in each tenth of a second in which some channel is loud."""
     start, stop = segment.samples(buffer.sample_rate)
-    step, blocks = round(_STEP_SECONDS * buffer.sample_rate), [np.empty((buffer.channels, 0))]
+    step = round(_STEP_SECONDS * buffer.sample_rate)
+    blocks = [np.empty((buffer.channels, 0))]
     for first in range(start, stop, 100 * step):
         tracks = np.ascontiguousarray(buffer.read(first, min(first + 100 * step, stop)).samples.T)
         steps = tracks.shape[1] // step

@@ -84,7 +84,8 @@ def _first_look(buffer: AudioBuffer) -> tuple[np.ndarray, np.ndarray]:
     count = int(buffer.seconds / FRAME_SECONDS + 1e-6)
 
     def of_block(start: int) -> np.ndarray:
-        first, end = max(start - _WARM_UP_FRAMES, 0), min(start + BLOCK_FRAMES, count)
+        first = max(start - _WARM_UP_FRAMES, 0)
+        end = min(start + BLOCK_FRAMES, count)
         sound = without_knocks(
             _sound(buffer, first, start + BLOCK_FRAMES + 1)[:, None], SPEECH_RATE
         )[:, 0]
@@ -103,7 +104,8 @@ def _closer_look(buffer: AudioBuffer, start: int, power: np.ndarray) -> np.ndarr
     speech = np.zeros(len(power), bool)
     if power.max() < SILENT_PEAK**2:
         return speech
-    sound, frames = _sound(buffer, start, start + len(power) + 1), np.arange(len(power))
+    sound = _sound(buffer, start, start + len(power) + 1)
+    frames = np.arange(len(power))
     looks = []
     for slowing in (1, *_SLOWINGS):
         slowed = speech_probabilities(resample(sound, SPEECH_RATE, round(slowing * SPEECH_RATE)))

@@ -30,7 +30,8 @@ class SpeechGate:
 
     def is_open(self, heard: np.ndarray, hertz: float, periodicity: float) -> bool:
         """Once a hop, with the newest samples at 16 kHz and what the pitch tracker finds there."""
-        self._hops, self._open_for = self._hops + 1, max(self._open_for - 1, 0)
+        self._hops = self._hops + 1
+        self._open_for = max(self._open_for - 1, 0)
         if self._hops % _INTERVAL == 0:
             threshold = _HOLDS if self._open_for else _OPENS
             if self._probability(heard[-CONTEXT - HOP :]) > threshold:

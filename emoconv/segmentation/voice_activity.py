@@ -23,7 +23,8 @@ LstmState = tuple[torch.Tensor, torch.Tensor]
 def _network() -> tuple[dict[str, torch.Tensor], nn.LSTM]:
     """Importing the package would set torch to one thread, and its model takes 32 ms at a time."""
     file = packaged_file("silero_vad", "data/silero_vad_16k.safetensors", "install silero-vad")
-    weights, lstm = load_file(file), nn.LSTM(128, 128, device="meta")
+    weights = load_file(file)
+    lstm = nn.LSTM(128, 128, device="meta")
     of_lstm = {name: weights[f"lstm_cell.{name.removesuffix('_l0')}"] for name in lstm.state_dict()}
     lstm.load_state_dict(of_lstm, assign=True)
     return weights, lstm

@@ -78,7 +78,8 @@ class Guard:
                 message = await asyncio.wait_for(receive(), min(left, PATIENCE_SECONDS))
             except TimeoutError:
                 raise HTTPException(408, "the upload is too slow") from None
-            size, uploading = size + len(message.get("body", b"")), message.get("more_body", False)
+            size = size + len(message.get("body", b""))
+            uploading = message.get("more_body", False)
             if size > self._limits.megabytes * 1e6:
                 raise HTTPException(413, self._too_large)
             return message

@@ -97,10 +97,8 @@ def _try_out(
     precision = recipe.train.precision
     accelerator = join_processes(recipe.device, "no" if precision == "fp32" else precision)
     (cache := recipe.data.cache.expanduser()).mkdir(0o700, parents=True, exist_ok=True)
-    scratch, few = (
-        cache / f"checking-{text_digest(recipe.model_dump_json())[:12]}",
-        _few(recipe, clips),
-    )
+    scratch = cache / f"checking-{text_digest(recipe.model_dump_json())[:12]}"
+    few = _few(recipe, clips)
     if accelerator.is_main_process:
         shutil.rmtree(scratch, ignore_errors=True)
         write_manifest(scratch / "clips.jsonl", few)

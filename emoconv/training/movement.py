@@ -126,7 +126,8 @@ def _fit_positions(
     movement: Movement, clips: Sequence[Clip], corpus: Corpus, encoder: SpeechEncoder
 ) -> None:
     """The mean over windows that are cut anywhere from clips in a row."""
-    random, length = np.random.default_rng(0), LONGEST_FRAMES * FRAME_SAMPLES
+    random = np.random.default_rng(0)
+    length = LONGEST_FRAMES * FRAME_SAMPLES
     for _ in range(_POSITION_WINDOWS):
         drawn = [corpus.sound(clips[each]).voice for each in random.choice(len(clips), 3)]
         voice = np.concatenate(drawn).astype(np.float32)
@@ -207,7 +208,9 @@ def _fit_slopes(movement: Movement, pairs: Iterator[Pair]) -> None:
     _fit_components(movement, torch.cat([pair.midpoints for pair in sample]))
     terms, sounds, width = movement.slopes.shape
     gram = torch.zeros(terms * sounds, terms * sounds, dtype=torch.float64)
-    moments, squares, frames = gram.new_zeros(terms * sounds, width), gram.new_zeros(width), 0
+    moments = gram.new_zeros(terms * sounds, width)
+    squares = gram.new_zeros(width)
+    frames = 0
     for step, midpoints, shifts in chain(sample, pairs):
         with torch.autocast(step.device.type, enabled=False):
             sound = movement.sounds(midpoints)

@@ -70,7 +70,8 @@ def _random_model(name: str) -> Any:
 
 def _corpus(folder: Path) -> Path:
     """The demo's examples, played faster for a higher level. The labels mean nothing."""
-    examples, clips = cycle(sorted(shipped("demo/examples").glob("*.flac"))), []
+    examples = cycle(sorted(shipped("demo/examples").glob("*.flac")))
+    clips = []
     for split, (level, emotion) in product(("train", "dev"), enumerate(_EMOTIONS, 1)):
         for take in range(2 if split == "train" else 1):
             rate = SPEECH_RATE - 600 * (level - 4) + 100 * take

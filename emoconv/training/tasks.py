@@ -68,7 +68,8 @@ def _with_design_of(
     init: str, path: Path, schema: type[Recipe], fields: dict[str, Any]
 ) -> dict[str, Any]:
     """Only a recipe that was written for an `init` may change that model's design."""
-    stored, written = open_model(init, fields["task"]), read_recipe(path)
+    stored = open_model(init, fields["task"])
+    written = read_recipe(path)
     model_keys = schema.model_fields["model"].annotation.model_fields  # type: ignore[union-attr]
     keys = model_keys.keys() - schema.uninherited
     design = {key: value for key, value in stored.settings.items() if key in keys}

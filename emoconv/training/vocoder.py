@@ -35,9 +35,11 @@ class VocoderRecipe(Recipe):
 
 class VocoderDataset(Dataset):
     def __init__(self, recipe: VocoderRecipe, features: CachedFeatures, run: Run) -> None:
-        self.features, self.frames = features, round(recipe.segment_seconds / FRAME_SECONDS)
+        self.features = features
+        self.frames = round(recipe.segment_seconds / FRAME_SECONDS)
         self.generator = recipe.model.generator
-        self.train, self.dev = run.train, subsample(run.dev, recipe.dev_segments)
+        self.train = run.train
+        self.dev = subsample(run.dev, recipe.dev_segments)
         self.probabilities = draw_probabilities(run.train, [0] * len(run.train), recipe.data)
 
     def batch(self, clips: Sequence[Clip], random: np.random.Generator) -> Batch:

@@ -141,7 +141,8 @@ def check_columns(
 
 def one_spelling(rows: Sequence[Row], column: str) -> list[Row]:
     """Names that are `comparable` alike all get their commonest spelling."""
-    counts, usual = Counter(row.name(column) or "" for row in rows), dict[str, str]()
+    counts = Counter(row.name(column) or "" for row in rows)
+    usual = dict[str, str]()
     for name in sorted(counts, key=lambda name: (-counts[name], name)):
         usual.setdefault(comparable(name), name)
     return [

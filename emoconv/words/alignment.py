@@ -52,7 +52,8 @@ def _sharpest_heads(attention: torch.Tensor) -> np.ndarray:
 def _first_frames(scores: np.ndarray) -> np.ndarray:
     """(tokens, frames) -> (tokens,): where each begins, on the best path that skips none."""
     count, frames = scores.shape
-    totals, advanced = np.full(count, -np.inf), np.zeros((frames, count), bool)
+    totals = np.full(count, -np.inf)
+    advanced = np.zeros((frames, count), bool)
     totals[0] = scores[0, 0]
     for frame in range(1, frames):
         from_before = np.append(-np.inf, totals[:-1])

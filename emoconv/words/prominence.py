@@ -41,7 +41,8 @@ class Syllables(NamedTuple):
 def describe_syllables(speech: np.ndarray, f0: np.ndarray, words: Sequence[Word]) -> Syllables:
     """Of (time,) at 16 kHz and its track. Every word has one at least."""
     vowels = vowel_decibels(speech)
-    tracks, nuclei = _tracks(speech, f0, vowels), find_syllables(vowels, f0).nuclei
+    tracks = _tracks(speech, f0, vowels)
+    nuclei = find_syllables(vowels, f0).nuclei
     a_letter = np.median([_seconds(word) / len(plain(word.text)) for word in words])
     gaps = [1.0, *(later.start - word.end for word, later in pairwise(words)), 1.0]
     rows, owners = [], []
@@ -87,7 +88,8 @@ def _tracks(speech: np.ndarray, f0: np.ndarray, vowels: np.ndarray) -> np.ndarra
     def relative(values: np.ndarray, scale: float) -> np.ndarray:
         return ((values[:hops] - np.median(values[:hops][usual])) / scale).clip(-3, 3)
 
-    pitch, tilt = relative(log_f0, 0.2), bands[:, 9:15].mean(1) - bands[:, 1:4].mean(1)
+    pitch = relative(log_f0, 0.2)
+    tilt = bands[:, 9:15].mean(1) - bands[:, 1:4].mean(1)
     slope = (np.roll(pitch, -3) - np.roll(pitch, 3)).clip(-2, 2)
     loudness = relative(vowels, 8), relative(bands.max(1), 8)
     return np.column_stack([pitch, slope, voiced, *loudness, relative(tilt, 10)])

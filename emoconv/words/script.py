@@ -31,7 +31,8 @@ def read_script(path: Path, controls: Controls) -> Script:
         where = f"{path}, line {number}"
         try:
             for fields, text in _tagged_parts(line, controls):
-                first, stressed = len(script.words), _add_words(script.words, text)
+                first = len(script.words)
+                stressed = _add_words(script.words, text)
                 if fields and first == len(script.words):
                     raise EmoconvError("a tag has no words after it")
                 if fields or stressed:
@@ -59,7 +60,8 @@ def _fields(tag: str, controls: Controls) -> dict[str, Any]:
     fields: dict[str, Any] = {}
     for part in re.split(r"\s+|,(?!\d)|(?<!\d),", tag.replace("\N{MINUS SIGN}", "-")):
         if re.fullmatch(r"[+-]?\d+([.,]\d+)?", part):
-            name, value = "shift" if part[0] in "+-" else "arousal", float(part.replace(",", "."))
+            name = "shift" if part[0] in "+-" else "arousal"
+            value = float(part.replace(",", "."))
         elif part:
             name, value = "emotion", part  # type: ignore[assignment]
         else:

@@ -73,7 +73,9 @@ def transcribe(
     >>> words[1].text, words[1].start < words[1].end
     ('train', True)
     """
-    buffer, network, rated = as_buffer(source, sample_rate), load_prominence(model), []
+    buffer = as_buffer(source, sample_rate)
+    network = load_prominence(model)
+    rated = []
     for passage, words in timed_passages(buffer, text, language):
         speech = buffer.between(passage.start, passage.end).speech
         rated += [word.moved(passage.start) for word in network.rate(speech, words)]
@@ -94,8 +96,10 @@ def timed_passages(
     """Those that hold words, which are in the passage's own seconds."""
     if text is not None and not split_words(text):
         raise EmoconvError("the text has no words")
-    passages, sound = _passages(find_phrases(buffer)), _digest(buffer) if remember else None
-    name, listener = buffer.name or "the samples", WRITER if text is None else ALIGNER
+    passages = _passages(find_phrases(buffer))
+    sound = _digest(buffer) if remember else None
+    name = buffer.name or "the samples"
+    listener = WRITER if text is None else ALIGNER
     listen = partial(_listen, buffer, passages, listener, language)
     heard = Heard(*_kept(sound, [listener, language, passages], listen))
     if text is None:
@@ -143,7 +147,8 @@ def _listen(
     for first in progress(range(0, len(passages), _BATCH), "transcribing", leave=False):
         speeches = [*map(speech, passages[first : first + _BATCH])]
         transcripts = whisper(model).transcribe_all(speeches, language)
-        texts, language = texts + [each.text for each in transcripts], transcripts[0].language
+        texts = texts + [each.text for each in transcripts]
+        language = transcripts[0].language
     return Heard(language_code(str(language)), [*map(split_words, texts)])
 
 
@@ -155,7 +160,8 @@ def _dealt(given: list[str], heard: list[list[str]], name: str) -> list[list[Sai
     """
     flat = [word for passage in heard for word in passage]
     ours, theirs = [*map(plain, given)], [*map(plain, flat)]
-    blocks, matched = SequenceMatcher(None, theirs, ours).get_opcodes(), 0.0
+    blocks = SequenceMatcher(None, theirs, ours).get_opcodes()
+    matched = 0.0
     for _, first, last, our_first, our_last in blocks:
         spelled = "".join(theirs[first:last]), "".join(ours[our_first:our_last])
         matched += _likeness(*spelled) * sum(map(len, spelled))

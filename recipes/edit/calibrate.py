@@ -91,7 +91,8 @@ def fit(
 
 def fit_scale(converter: EditConverter, clips: Sequence[Clip], listener: Recognizer) -> None:
     """Each level moves to where it is heard, as far as the model reaches."""
-    sources, spacing = [converter.analyse(clip.audio) for clip in clips], LEAST_STEP * (LEVELS - 1)
+    sources = [converter.analyse(clip.audio) for clip in clips]
+    spacing = LEAST_STEP * (LEVELS - 1)
     scale = np.linspace(*ENDS, len(LEVELS))
     for _ in range(ROUNDS):
         set_strengths(converter, scale=tuple(scale))

@@ -33,7 +33,8 @@ def state_vector(
     emotions: Collection[str],
 ) -> np.ndarray:
     """(..., terms) for a level or an array of them, with a term for each of `emotions`."""
-    level, positive = np.asarray(level, np.float32), (valence - MIDDLE) / 3
+    level = np.asarray(level, np.float32)
+    positive = (valence - MIDDLE) / 3
     terms = [
         (level - MIDDLE) / 3,
         np.maximum(level - RAISED, 0) / 3,
@@ -52,7 +53,8 @@ def step_between(
     emotions: Mapping[str, EmotionPoint],
 ) -> np.ndarray:
     """(..., terms): the vector at `levels` less the present one. What is not asked for stays."""
-    valence, probabilities = present.valence or MIDDLE, _named(present)
+    valence = present.valence or MIDDLE
+    probabilities = _named(present)
     before = state_vector(present.arousal, valence, probabilities, emotions)
     if target.emotion:
         share = target.emotion_strength
@@ -64,10 +66,8 @@ def step_between(
     elif target.valence:
         valence = target.valence
     elif target.like:
-        valence, probabilities = (
-            target.like.prediction.valence or MIDDLE,
-            _named(target.like.prediction),
-        )
+        valence = target.like.prediction.valence or MIDDLE
+        probabilities = _named(target.like.prediction)
     return state_vector(levels, valence, probabilities, emotions) - before
 
 

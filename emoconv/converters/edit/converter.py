@@ -69,7 +69,8 @@ class EditConverter(Converter[EditFeatures]):
         speech = EncoderPass(phrase.speech)
         bands, f0 = envelope_frames(phrase.speech, speech.f0)
         frames = torch.from_numpy(frame_inputs(bands, f0, Voice.of(bands, f0)))[None].half()
-        marks, melody = place_marks(phrase.speech, speech.f0), find_melody(phrase.speech, speech.f0)
+        marks = place_marks(phrase.speech, speech.f0)
+        melody = find_melody(phrase.speech, speech.f0)
         prediction = self.recognizer.predict(speech)
         return prediction, EditFeatures(prediction, speech.f0, marks, melody, frames)
 

@@ -130,7 +130,8 @@ class EnvelopeNetwork(nn.Module):
 
 def _curves(cosines: int) -> torch.Tensor:
     """(curves, bands): cosines for the gains, the finer ones weaker, then tents for the warp."""
-    bands, inner_knots = np.arange(ENVELOPE_BANDS), np.eye(len(_WARP_KNOTS))[1:-1]
+    bands = np.arange(ENVELOPE_BANDS)
+    inner_knots = np.eye(len(_WARP_KNOTS))[1:-1]
     curves = [
         np.cos(np.pi * order * (bands + 0.5) / ENVELOPE_BANDS) * 4 / (1 + order / 4)
         for order in range(cosines)

@@ -163,10 +163,13 @@ class LiveEdit:
         self._pitch_lag = round(F0_WINDOW / 2 / SPEECH_RATE * rate)  # samples
         self._hops, self._unvoiced_hops = 0, _HANGOVER
         # The stages, in the order that a hop goes through them.
-        self._offset, self._follower, self._gate = OffsetRemover(), PitchFollower(), SpeechGate()
+        self._offset = OffsetRemover()
+        self._follower = PitchFollower()
+        self._gate = SpeechGate()
         self._speaker = _Speaker(recognizer, rate)
         self._glide = _GlidingStep(network.config, len(network.style.slopes))
-        self._envelope, self._intonation = _Envelope(network), _Intonation(network)
+        self._envelope = _Envelope(network)
+        self._intonation = _Intonation(network)
         self._psola = LivePsola(rate, self.hop, len(self._history), self.delay)
         self._filter = LiveFilter(rate, self.hop, ENVELOPE_BANDS)
         self._loudness = LiveLoudness(rate)
@@ -187,7 +190,9 @@ class LiveEdit:
     def step(self, samples: np.ndarray, target: Target) -> np.ndarray:
         slide(self._history, self._offset.step(samples))
         self._hops += 1
-        speaker, glide, heard = self._speaker, self._glide, self._heard()
+        speaker = self._speaker
+        glide = self._glide
+        heard = self._heard()
         hertz, presence = self._voice_in(heard)
         if presence:
             speaker.add_hop(self._past(self._pitch_lag - self.hop).copy(), hertz)

@@ -50,7 +50,8 @@ def find_melody(speech: np.ndarray, f0: np.ndarray) -> Melody:
     fast = voiced_mean(deviation, voiced, _JITTER_FRAMES) - slow
     decibels = vowel_decibels(speech)
     nuclei, hops = find_syllables(decibels, f0)
-    decibels, frames = decibels[::HOPS_A_FRAME][:count], np.arange(count)
+    decibels = decibels[::HOPS_A_FRAME][:count]
+    frames = np.arange(count)
     spoken = (hops.start <= HOPS_A_FRAME * frames) & (HOPS_A_FRAME * frames < hops.stop)
     quiet = spoken & ~voiced & (decibels < decibels.max() - _PAUSE_DB)
     pauses = ndimage.binary_opening(quiet, np.ones(_PAUSE_FRAMES, bool))

@@ -65,9 +65,11 @@ class EditConfig(EditSettings):
 class EditNetwork(nn.Module):
     def __init__(self, config: EditConfig) -> None:
         super().__init__()
-        self.config, self.recognizer = config, carried_network(config.recognizer)
+        self.config = config
+        self.recognizer = carried_network(config.recognizer)
         terms = STATE_TERMS + len(config.emotions)
-        self.style, self.envelope = StyleModel(terms), EnvelopeNetwork(config.envelope, terms)
+        self.style = StyleModel(terms)
+        self.envelope = EnvelopeNetwork(config.envelope, terms)
 
     def envelope_step(self, step: np.ndarray) -> torch.Tensor:
         """(frames or 1, terms) -> (1, frames or 1, terms), at the model's strengths."""

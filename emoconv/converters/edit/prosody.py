@@ -29,7 +29,9 @@ _SMOOTHING_FRAMES = 0.7
 def prosody_change(
     melody: Melody, change: Style, highest_register: float, keep_duration: bool
 ) -> ProsodyChange:
-    frames, voiced, contour = len(melody.voiced), melody.voiced, melody.contour
+    frames = len(melody.voiced)
+    voiced = melody.voiced
+    contour = melody.contour
     change = Style(*(np.broadcast_to(measure, frames) for measure in change))
     stretch = np.ones(frames) if keep_duration else _stretch(melody, change)
     if not voiced.any():

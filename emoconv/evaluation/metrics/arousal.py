@@ -46,7 +46,8 @@ class Arousal(Metric):
         self._load(options.judge, device)
 
     def _load(self, name: str, device: torch.device) -> None:
-        self.model, self.recognizer = name, load_recognizer(name, device)
+        self.model = name
+        self.recognizer = load_recognizer(name, device)
         self.version, self.pretrained = self.recognizer.version, self.recognizer.pretrained
         self.provenance = _training_data(name) if self.recognizer.config else _AUDEERING
 

@@ -43,7 +43,8 @@ class DistillMos(Metric):
                 del sys.modules["torchaudio"]
         with contextlib.redirect_stdout(io.StringIO()):
             self._network = freeze(distillmos.ConvTransformerSQAModel()).to(device)
-        self._device, self.version = device, f"distillmos {version('distillmos')}"
+        self._device = device
+        self.version = f"distillmos {version('distillmos')}"
 
     @torch.no_grad()
     def measure(self, speech: np.ndarray, language: str | None) -> Result:

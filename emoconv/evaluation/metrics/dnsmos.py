@@ -61,10 +61,8 @@ class Dnsmos(Metric):
             ]
 
         real, imaginary, *convolutions = weights("Conv")
-        self._transform, self._dense = (
-            torch.stack([real, imaginary])[..., 0].mT,
-            weights("MatMul", "Add"),
-        )
+        self._transform = torch.stack([real, imaginary])[..., 0].mT
+        self._dense = weights("MatMul", "Add")
         self._layers = list(zip(convolutions[::2], convolutions[1::2], strict=True))
         self.version = f"speechmos {version('speechmos')}"
 
@@ -75,7 +73,8 @@ class Dnsmos(Metric):
             speech = np.tile(speech, 2)
         frames = torch.from_numpy(speech).to(self._transform.device).unfold(0, 2 * _HOP, _HOP)
         spectrum = (frames @ self._transform).square().sum(0).clamp(min=1e-12).log10()
-        of_second, outputs = lru_cache(_SECONDS)(partial(self._of_second, spectrum)), []
+        of_second = lru_cache(_SECONDS)(partial(self._of_second, spectrum))
+        outputs = []
         for second in range(int(len(speech) // SPEECH_RATE - _WINDOW_SECONDS) + 1):
             # Rounding leaves some windows a sample short. The published code skips those too.
             if int((second + _WINDOW_SECONDS) * SPEECH_RATE) - second * SPEECH_RATE == length:

@@ -27,7 +27,8 @@ class EmotionAccuracy(Arousal):
             )
 
     def compare(self, result: Result, source: Result, trial: Trial) -> Row:
-        emotion, wanted = emotion_name(result["emotion"]), trial.target.emotion
+        emotion = emotion_name(result["emotion"])
+        wanted = trial.target.emotion
         hit = float(emotion == wanted) if wanted in self.recognizer.categories else None
         return {"emotion": emotion, "emotion_accuracy": hit}
 

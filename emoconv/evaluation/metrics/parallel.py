@@ -87,7 +87,8 @@ class Parallel(Metric):
 
     def _against(self, audio: Path, take: Path) -> Result:
         digest, of_take = file_digest(audio), file_digest(take)
-        stored, key = self._cache.read(digest), result_key(self, of_take)
+        stored = self._cache.read(digest)
+        key = result_key(self, of_take)
         if key not in stored:
             stored[key] = distances(_analysed(audio, digest), _analysed(take, of_take))
             self._cache.write(digest, stored)

@@ -24,10 +24,8 @@ def normalise(text: str, language: str, spellings: Mapping[str, str]) -> str:
 
 def error_counts(reference: str, transcript: str) -> dict[str, int]:
     """Edit distances between two normalised texts, and the reference's lengths."""
-    words, characters = (
-        jiwer.process_words(reference, transcript),
-        jiwer.process_characters(reference, transcript),
-    )
+    words = jiwer.process_words(reference, transcript)
+    characters = jiwer.process_characters(reference, transcript)
     return {
         "word_errors": words.substitutions + words.deletions + words.insertions,
         "words": len(reference.split()),

@@ -103,7 +103,8 @@ def _timeline(summary: Summary) -> Figure:
 def _graph(names: Sequence[str], arrows: Sequence[tuple[str, str, float]]) -> Figure:
     """Each arrow is as thick as its weight, from 0 to 1."""
     figure = Figure((4.6, 3.8), layout="constrained")
-    axes, angles = figure.subplots(), np.linspace(np.pi, -np.pi, len(names), endpoint=False)
+    axes = figure.subplots()
+    angles = np.linspace(np.pi, -np.pi, len(names), endpoint=False)
     places = dict(zip(names, zip(np.cos(angles), np.sin(angles), strict=True), strict=True))
     for number, (name, place) in enumerate(places.items()):
         box = {"boxstyle": "round", "facecolor": "w", "edgecolor": f"C{number}", "linewidth": 2}

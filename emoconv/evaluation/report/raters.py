@@ -102,10 +102,8 @@ def _rounded(value: Any) -> float | None:
 def _dropped(
     answers: Answers, suspicion: np.ndarray, names: Sequence[str], above: float | None
 ) -> np.ndarray:
-    known, dropped = (
-        [*map(comparable, answers.raters)],
-        suspicion > (np.inf if above is None else above),
-    )
+    known = [*map(comparable, answers.raters)]
+    dropped = suspicion > (np.inf if above is None else above)
     for name in names:
         if comparable(name) not in known:
             raise EmoconvError(f"--drop: there is no rater {name}")

@@ -107,7 +107,8 @@ class Unet(nn.Module):
         angles = time[:, None] * torch.logspace(0, 2.5, _TIME_FREQUENCIES, device=time.device)
         condition = self.condition(torch.cat([angles.sin(), angles.cos(), condition], dim=1))
         hidden = torch.stack([offsets.mT, prior.mT], dim=1)
-        hidden, skips = self.first(hidden if self.image else hidden.flatten(1, 2)[:, :, None]), []
+        hidden = self.first(hidden if self.image else hidden.flatten(1, 2)[:, :, None])
+        skips = []
         for index, stage in enumerate(self.down):
             hidden = F.avg_pool2d(hidden, self.stride, ceil_mode=True) if index else hidden
             skips.append(hidden := stage(hidden, condition))

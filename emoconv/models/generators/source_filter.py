@@ -117,7 +117,8 @@ class SourceFilterGenerator(Generator):
             for each in source.unbind(1)
         )
         to_magnitude, to_phase = self.log_responses
-        magnitude, phase = (pulse_gains @ to_magnitude).exp(), pulse_gains @ to_phase
+        magnitude = (pulse_gains @ to_magnitude).exp()
+        phase = pulse_gains @ to_phase
         response = torch.complex(magnitude * phase.cos(), magnitude * phase.sin())
         spectrum = pulses * response + noise * (noise_gains @ to_magnitude).exp()
         return torch.istft(spectrum.mT, _FFT_SIZE, F0_HOP, window=window, length=source.shape[-1])

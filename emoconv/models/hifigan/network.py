@@ -62,7 +62,8 @@ class Synthesizer(nn.Module):
         )
         self.speaker: nn.Module | None
         if sizes.speaker == "whole":
-            self.speaker, speaker_width = nn.Identity(), config.speaker_width
+            self.speaker = nn.Identity()
+            speaker_width = config.speaker_width
         else:
             speaker_width = sizes.speaker
             self.speaker = (
@@ -81,7 +82,8 @@ class Synthesizer(nn.Module):
         if not self.aligner:
             return Content(units, self.units(units) + (self.soft(frames) if self.soft else 0))
         logits = self.aligner(frames)
-        units, attended = logits.argmax(-1), logits.softmax(-1) @ self.units.weight
+        units = logits.argmax(-1)
+        attended = logits.softmax(-1) @ self.units.weight
         return Content(units, pool_over_runs(attended.float(), units), logits)
 
     def forward(

@@ -75,7 +75,8 @@ class SourceFilterVocoder(Vocoder):
         self, mels: torch.Tensor, pitch: Pitch | None, random: np.random.Generator
     ) -> torch.Tensor:
         assert pitch
-        network, frames = self._network, len(pitch.log_f0) // HOPS_A_FRAME
+        network = self._network
+        frames = len(pitch.log_f0) // HOPS_A_FRAME
         excitation = network.config.generator.excitation(pitch, random)
         at_hops = network.at_hops(mels.clamp(max=LOUDEST_LOG_MEL), HOPS_A_FRAME * frames)
         by_frame = at_hops.unflatten(0, (frames, HOPS_A_FRAME))

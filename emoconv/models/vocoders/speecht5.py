@@ -20,7 +20,8 @@ class SpeechT5Vocoder(Vocoder):
     def __init__(self, settings: VocoderSettings, mel: Mel, device: torch.device) -> None:
         from transformers import SpeechT5HifiGan
 
-        self._model, self._hop = load_frozen(SpeechT5HifiGan, settings.vocoder).to(device), mel.hop
+        self._model = load_frozen(SpeechT5HifiGan, settings.vocoder).to(device)
+        self._hop = mel.hop
         config = self._model.config
         made_for = config.sampling_rate, config.model_in_dim, math.prod(config.upsample_rates)
         if made_for != (SPEECH_RATE, mel.bands, mel.hop):

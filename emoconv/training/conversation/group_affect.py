@@ -81,7 +81,9 @@ def _concordances(heard: torch.Tensor, labels: torch.Tensor) -> Terms:
 
 class GroupDataset(Dataset):
     def __init__(self, config: GroupConfig, context: int, run: Run) -> None:
-        self.train, self.dev, self.context = run.train, run.dev, context if config.lstm else 1
+        self.train = run.train
+        self.dev = run.dev
+        self.context = context if config.lstm else 1
         self.probabilities = np.full(len(run.train), 1 / len(run.train))
         self.learned, self.held_out = (
             rated_conversations(config, each) for each in (run.train, run.dev)
@@ -145,7 +147,8 @@ def set_up(recipe: GroupRecipe, run: Run) -> GroupTask:
             name for name in RATINGS if any(getattr(clip, name) for clip in run.train)
         ),
     )
-    network, dataset = GroupNetwork(config), GroupDataset(config, recipe.context, run)
+    network = GroupNetwork(config)
+    dataset = GroupDataset(config, recipe.context, run)
     rows = torch.cat([each.inputs.flatten(0, 1) for each in dataset.learned])
     network.mean.copy_(rows.nanmean(0).nan_to_num())
     network.deviation.copy_((rows - network.mean).square().nanmean(0).sqrt().nan_to_num() + 1e-3)

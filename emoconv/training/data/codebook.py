@@ -67,7 +67,8 @@ def settle_codebook(run: Run, encoder: UnitEncoder, given: Path | None) -> Path:
 
 
 def _checked(path: Path, encoder: UnitEncoder) -> torch.Tensor:
-    centroids, wanted = read_codebook(path), (encoder.settings.clusters, encoder.width)
+    centroids = read_codebook(path)
+    wanted = (encoder.settings.clusters, encoder.width)
     if centroids.shape != wanted:
         raise EmoconvError(
             f"{path}: has the shape {tuple(centroids.shape)}, but model.units needs {wanted[0]} "
@@ -83,7 +84,8 @@ def _learn(run: Run, encoder: UnitEncoder) -> torch.Tensor:
         frames = torch.cat(list(encoder.frames(speech)))
         return {"frames": frames[random.permutation(len(frames))[:_MOST_FRAMES_A_CLIP]].half()}
 
-    settings, clips = encoder.settings, subsample(run.train, _MOST_CLIPS)
+    settings = encoder.settings
+    clips = subsample(run.train, _MOST_CLIPS)
     cache = run.cache("codebook", settings.model_dump(exclude={"clusters"}, context=PINNED))
     cache.fill(clips, some_frames, run.accelerator)
     # Kept, as k-means on another machine would give other units than those in the cache.

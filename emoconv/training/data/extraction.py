@@ -58,15 +58,12 @@ def extract_features(
     """Of the run's train and dev clips."""
     device, clips = run.accelerator.device, run.train + run.dev
     recognizer = load_steering(recipe.recognizer, device)
-    units, speaker = UnitEncoder(model.units, device), SpeakerEncoder(model.speaker, device)
-    encoders, path = (
-        Encoders(units, speaker, recognizer),
-        settle_codebook(run, units, recipe.codebook),
-    )
-    codebook, of_units = (
-        read_codebook(path),
-        model.units.model_dump(exclude={"clusters"}, context=PINNED),
-    )
+    units = UnitEncoder(model.units, device)
+    speaker = SpeakerEncoder(model.speaker, device)
+    encoders = Encoders(units, speaker, recognizer)
+    path = settle_codebook(run, units, recipe.codebook)
+    codebook = read_codebook(path)
+    of_units = model.units.model_dump(exclude={"clusters"}, context=PINNED)
 
     def predict(speech: EncoderPass) -> torch.Tensor:
         rated = recognizer.predict(speech)

@@ -39,7 +39,8 @@ def set_up(recipe: DiffusionRecipe, run: Run) -> tuple[DiffusionNetwork, Diffusi
     wanted: dict[Extra, bool] = {"f0": model.pitch, "frames": model.takes_frames}
     extras: list[Extra] = ["speech", "emotion", "prediction", *filter(wanted.get, wanted)]
     extracted = extract_features(run, recipe, model, extras)
-    features, width = extracted.features, len(extracted.features.emotion(run.train[0]))
+    features = extracted.features
+    width = len(extracted.features.emotion(run.train[0]))
     torch.manual_seed(recipe.train.seed)
     found = found_settings(extracted, run)
     network = DiffusionNetwork(
@@ -59,7 +60,8 @@ def set_up(recipe: DiffusionRecipe, run: Run) -> tuple[DiffusionNetwork, Diffusi
 
 
 def _check_recognizer(init: str, network: DiffusionNetwork) -> None:
-    theirs, ours = load_file(open_model(init).folder / WEIGHTS), network.state_dict()
+    theirs = load_file(open_model(init).folder / WEIGHTS)
+    ours = network.state_dict()
     carried = [name for name in {*theirs, *ours} if name.startswith("recognizer.")]
     if not all(
         name in theirs and name in ours and theirs[name].equal(ours[name]) for name in carried

@@ -29,17 +29,17 @@ class DiffusionTask(Task):
         self.dataset, self.features = dataset, dataset.features
         self.prior, self.score, self.recipe = network.prior, network.score, recipe
         self.mel, self.targets = network.config.mel, network.targets
-        self.sample, self.source_prior = (
-            partial(sample_mels, network),
-            partial(source_prior, network),
-        )
+        self.sample = partial(sample_mels, network)
+        self.source_prior = partial(source_prior, network)
         self.whole = partial(self.features.as_found_by, network)
 
     def forward(self, batch: Batch) -> Terms:
         learned = self.prior(
             self.prior.embed(batch["units"], batch.get("frames")), batch.get("ripple")
         )
-        prior, time, noise = learned.detach(), batch["time"][:, None, None], batch["noise"]
+        prior = learned.detach()
+        time = batch["time"][:, None, None]
+        noise = batch["noise"]
         clean = batch["mels"] - prior
         noisy = process.diffuse(clean, time, noise)
         speaker = self.prosody.network.standard_speaker(batch["speaker"])
@@ -58,7 +58,8 @@ class DiffusionTask(Task):
         return {"loss": scores["score"] + scores.get("mel", 0)} | scores if scores else {}
 
     def audio_samples(self) -> dict[str, torch.Tensor]:
-        samples, ends = {}, [target_at(self.targets, level) for level in (LOWEST, HIGHEST)]
+        samples = {}
+        ends = [target_at(self.targets, level) for level in (LOWEST, HIGHEST)]
         for number, clip in enumerate(self.dataset.sample_clips, start=1):
             features = self.whole(clip)
             emotions = torch.stack([self.features.emotion(clip), *ends])

@@ -43,8 +43,10 @@ class EditDataset(Dataset):
     ) -> None:
         """`categories` are the steering recognizer's."""
         self.inputs, self.recipe, self.categories = inputs, recipe, categories
-        self.config, self.style = network.config, copy.deepcopy(network.style).cpu()
-        self.train, self.dev = run.train, subsample(run.dev, recipe.dev_segments)
+        self.config = network.config
+        self.style = copy.deepcopy(network.style).cpu()
+        self.train = run.train
+        self.dev = subsample(run.dev, recipe.dev_segments)
         levels = [inputs.labels(clip).arousal for clip in run.train]
         self.probabilities = draw_probabilities(run.train, levels, recipe.data)
         self._frames = int(recipe.segment_seconds / FRAME_SECONDS)
@@ -53,8 +55,10 @@ class EditDataset(Dataset):
         return default_collate([self._example(clip, random) for clip in clips])
 
     def _example(self, clip: Clip, random: np.random.Generator) -> dict[str, Any]:
-        acoustics, present = self.inputs.any_copy(clip, random), self.inputs.labels(clip)
-        bands, f0 = acoustics["bands"].astype(np.float32), acoustics["f0"]
+        acoustics = self.inputs.any_copy(clip, random)
+        present = self.inputs.labels(clip)
+        bands = acoustics["bands"].astype(np.float32)
+        f0 = acoustics["f0"]
         kept = self._most_spoken(bands, random)
         target, level, valence = self._random_target(present, random)
         step = step_between(present, np.array([level]), target, self.config.emotions)

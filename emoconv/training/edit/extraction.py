@@ -71,7 +71,8 @@ class EditInputs:
         arousal, valence = clip.arousal, clip.valence
         if not (arousal and valence):
             rated_arousal, rated_valence, *_ = self._ratings[clip]["values"].tolist()
-            arousal, valence = arousal or clamp_level(rated_arousal), valence or rated_valence
+            arousal = arousal or clamp_level(rated_arousal)
+            valence = valence or rated_valence
         return Recognition(arousal, valence, categories={clip.emotion: 1.0} if clip.emotion else {})
 
 
@@ -80,7 +81,8 @@ def _acoustics(
 ) -> Tensors:
     """As a conversion has them: the voice apart from its background, and its analysis."""
     speech = at_generator_power(rerecord(clip.samples, random, augmentations)).numpy()
-    recording, f0 = Recording(speech[:, None], SPEECH_RATE), track_f0(speech)
+    recording = Recording(speech[:, None], SPEECH_RATE)
+    f0 = track_f0(speech)
     background = np.zeros_like(speech)
     with suppress(EmoconvError):  # no speech is found in it
         buffer = AudioBuffer.of(recording)

@@ -37,7 +37,8 @@ def train_edit(recipe: EditRecipe, run: Run) -> Trained:
 def set_up(recipe: EditRecipe, run: Run) -> tuple[EditNetwork, EditTask, Scores]:
     """Fill the cache, fit the style, and make the untrained envelope network."""
     device = run.accelerator.device
-    steering, carried = load_steering(recipe.steering, device), load_recognizer(recipe.recognizer)
+    steering = load_steering(recipe.steering, device)
+    carried = load_recognizer(recipe.recognizer)
     inputs = EditInputs(recipe, run, steering, run.train + subsample(run.dev, recipe.dev_segments))
     encoder = SpeechEncoder(recipe.encoder, device)
     start = open_model(recipe.init).network(EditNetwork, EditConfig) if recipe.init else None

@@ -9,7 +9,8 @@ from torch import nn
 
 class Average:
     def __init__(self, network: nn.Module, decay: float) -> None:
-        self._own, self._decay = [each.detach() for each in network.parameters()], decay
+        self._own = [each.detach() for each in network.parameters()]
+        self._decay = decay
         self.weights = [each.clone() for each in self._own]
 
     def update(self, step: int) -> None:

@@ -17,7 +17,9 @@ def clip_digests(clips: Sequence[Clip], cache: Path) -> dict[str, str]:
     names = sorted({str(clip.audio) for clip in clips})
     index = cache.expanduser() / f"digests-{text_digest(json.dumps(names))[:12]}.json"
     known = json.loads(read_text(index)) if index.exists() else {}
-    found, of_file, settled = {}, {}, time.time_ns() - _SETTLED_NANOSECONDS
+    found = {}
+    of_file = {}
+    settled = time.time_ns() - _SETTLED_NANOSECONDS
     for name in names:
         stamp = _stamp(name)
         earlier, digest = known.get(name, (None, None))

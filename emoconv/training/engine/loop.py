@@ -126,7 +126,8 @@ class _Trainer:
 
     def train(self) -> None:
         main, settings = self.accelerator.is_main_process, self.settings
-        steps, batches = range(self.step + 1, settings.steps + 1), self._batches()
+        steps = range(self.step + 1, settings.steps + 1)
+        batches = self._batches()
         bar = progress(
             steps, self.folder.name, initial=self.step, total=settings.steps, disable=not main
         )
@@ -213,10 +214,8 @@ class _Trainer:
     def _validate(self, board: SummaryWriter) -> Scores:
         self.task.eval()
         with torch.no_grad(), self.accelerator.autocast():
-            scores, samples = (
-                self.task.validate(self.settings.batch_size),
-                self.task.audio_samples(),
-            )
+            scores = self.task.validate(self.settings.batch_size)
+            samples = self.task.audio_samples()
         if not all(map(math.isfinite, scores.values())):
             raise self._diverged()
         _record(board, "dev", scores, self.step)

@@ -13,7 +13,8 @@ def from_all_processes(values: torch.Tensor) -> torch.Tensor:
     """
     if not distributed.is_initialized():
         return values
-    count, fixed = distributed.get_world_size(), values.detach().contiguous()
+    count = distributed.get_world_size()
+    fixed = values.detach().contiguous()
     shares = list(gather(fixed).chunk(count))
     shares[distributed.get_rank()] = fixed + count * (values - fixed)
     return torch.cat(shares)
@@ -22,7 +23,8 @@ def from_all_processes(values: torch.Tensor) -> torch.Tensor:
 def concordance(predicted: torch.Tensor, actual: torch.Tensor) -> torch.Tensor:
     """Lin's CCC along the first axis, differentiable. 0 where the labels are all equal."""
     gap = predicted.mean(0) - actual.mean(0)
-    predicted, actual = predicted - predicted.mean(0), actual - actual.mean(0)
+    predicted = predicted - predicted.mean(0)
+    actual = actual - actual.mean(0)
     spread = predicted.square().mean(0) + actual.square().mean(0) + gap.square()
     return 2 * (predicted * actual).mean(0) / (spread + 1e-8)
 

@@ -92,10 +92,8 @@ class Run:
 
     def finish(self, trained: Trained) -> None:
         if self.accelerator.is_main_process:
-            recipe, card = (
-                self.recipe,
-                _card(self.recipe, trained, self.train, self._record.commands),
-            )
+            recipe = self.recipe
+            card = _card(self.recipe, trained, self.train, self._record.commands)
             save_model(
                 self.output, recipe.task, recipe.description, trained.config, trained.network, card
             )

@@ -47,8 +47,11 @@ class Task(nn.Module, ABC):
 
     def mean_terms(self, batch_size: int) -> Scores:
         """Over the development clips, each weighing alike."""
-        clips, random, totals = self.dataset.dev, np.random.default_rng(0), Scores()
-        count, device = -(-len(clips) // batch_size), next(self.parameters()).device
+        clips = self.dataset.dev
+        random = np.random.default_rng(0)
+        totals = Scores()
+        count = -(-len(clips) // batch_size)
+        device = next(self.parameters()).device
         for index in range(count):
             share = clips[index * len(clips) // count : (index + 1) * len(clips) // count]
             for name, value in self(

@@ -55,7 +55,8 @@ class Discriminator(nn.Module):
     def forward(self, speech: torch.Tensor) -> Activations:
         """(batch, time)."""
         speech = F.pad(speech[:, None], (0, -speech.shape[1] % self.period), mode="reflect")
-        hidden, activations = speech.unflatten(2, (-1, self.period)).mT, []
+        hidden = speech.unflatten(2, (-1, self.period)).mT
+        activations = []
         *inner, last = self.layers
         for layer in inner:
             hidden = F.leaky_relu(

@@ -71,7 +71,9 @@ def fit_gan(
     warm_up: WarmUp | None,
     run: Run,
 ) -> Outcome:
-    folder, settings, adversary = run.stage("adversarial"), run.recipe.train, None
+    folder = run.stage("adversarial")
+    settings = run.recipe.train
+    adversary = None
     with _weight_normalised(generator):
         if warm_up and not (folder / LAST).exists():
             changes = warm_up.model_dump(exclude={"length"})

@@ -50,7 +50,8 @@ class ProminenceDataset(Dataset):
     def __init__(self, recipe: ProminenceRecipe, run: Run) -> None:
         self.examples: dict[str, Example] = {}
         self._questions: dict[str, list[Example]] = {}
-        self._question_share, random = recipe.question_share, np.random.default_rng(0)
+        self._question_share = recipe.question_share
+        random = np.random.default_rng(0)
         for clip, utterance in utterances_of(run.train + run.dev, recipe.words, run):
             self.examples[clip.key] = example_of(utterance)
             questions = [as_question(utterance, random) for _ in range(recipe.questions)]

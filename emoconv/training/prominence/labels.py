@@ -27,7 +27,8 @@ def read_labels(table: Path, clips: Sequence[Clip]) -> dict[str, np.ndarray]:
     labels: dict[str, np.ndarray] = {}
     for clip in clips:
         for row in rows.get(clip.audio.stem) or rows.get(clip.audio.name, []):
-            words, number = split_words(clip.text or ""), int(row.number("word_number") or 0)
+            words = split_words(clip.text or "")
+            number = int(row.number("word_number") or 0)
             if not 1 <= number <= len(words):
                 raise EmoconvError(f"{row.where}: the clip's text has {len(words)} words")
             if plain(row.text("word") or words[number - 1]) != plain(words[number - 1]):
@@ -40,7 +41,8 @@ def read_labels(table: Path, clips: Sequence[Clip]) -> dict[str, np.ndarray]:
 
 
 def aligned_words(clip: Clip, speech: np.ndarray, run: Run) -> list[Word]:
-    words, language = split_words(clip.text or ""), clip.language or "en"
+    words = split_words(clip.text or "")
+    language = clip.language or "en"
     kept = run.cache("word-times", {"aligner": pinned(ALIGNER)})
     if clip not in kept or len(kept[clip]["times"]) != len(words):
         kept.create()

@@ -37,8 +37,10 @@ def as_question(statement: Utterance, random: np.random.Generator) -> Utterance 
     piece = _random_piece(statement, random)
     if not len(prominent := np.flatnonzero(piece.labels > 0)) or not piece.f0.any():
         return None
-    focus, seconds = random.choice(prominent), np.arange(len(piece.f0)) * HOP_SECONDS
-    word, decibels = piece.words[focus], np.resize(vowel_decibels(piece.speech), len(seconds))
+    focus = random.choice(prominent)
+    seconds = np.arange(len(piece.f0)) * HOP_SECONDS
+    word = piece.words[focus]
+    decibels = np.resize(vowel_decibels(piece.speech), len(seconds))
     nucleus = seconds[
         np.where((word.start <= seconds) & (seconds <= word.end), decibels, -200).argmax()
     ]

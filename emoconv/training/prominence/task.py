@@ -30,7 +30,8 @@ class ProminenceTask(Task):
 
     def forward(self, batch: Batch) -> Terms:
         """The three labels are ordered, and so share one score."""
-        logits, labels = self.network(batch["features"], batch["words"]), batch["labels"]
+        logits = self.network(batch["features"], batch["words"])
+        labels = batch["labels"]
 
         def surprise(logits: torch.Tensor, is_so: torch.Tensor) -> torch.Tensor:
             errors = F.binary_cross_entropy_with_logits(logits, is_so.float(), reduction="none")

@@ -42,7 +42,8 @@ def pitch_shape(
     error: torch.Tensor, voiced: torch.Tensor, log_spread: torch.Tensor
 ) -> torch.Tensor:
     """Not in the paper: a Laplace likelihood of the rest, which octave errors sway less."""
-    distance, log_spread = (error - _mean_error(error, voiced)[:, None]).abs(), log_spread[:, None]
+    distance = (error - _mean_error(error, voiced)[:, None]).abs()
+    log_spread = log_spread[:, None]
     return masked_mean(distance / log_spread.exp() + log_spread, voiced)
 
 

@@ -25,7 +25,8 @@ class ProsodyTask(Task):
             self.registers = nn.Parameter(torch.tensor(dataset.registers()))
 
     def forward(self, batch: Batch) -> Terms:
-        speaker, terms = self.network.standard_speaker(batch["speaker"]), Terms()
+        speaker = self.network.standard_speaker(batch["speaker"])
+        terms = Terms()
         if self.network.durations:
             terms |= self._duration_terms(self.network.durations, batch, speaker)
         if self.network.pitch:

@@ -34,10 +34,8 @@ class CachedInputs(NamedTuple):
 def extract_inputs(
     recipe: RecognizerRecipe, run: Run, train: list[Clip], dev: list[Clip], ordinary: list[Clip]
 ) -> CachedInputs:
-    features, continuous = (
-        Representation(recipe.model, run.accelerator.device),
-        recipe.model.continuous,
-    )
+    features = Representation(recipe.model, run.accelerator.device)
+    continuous = recipe.model.continuous
 
     def extract_ordinary(clip: EncoderPass, random: np.random.Generator) -> Tensors:
         length = int(random.uniform(*_ORDINARY_SECONDS) * SPEECH_RATE)

@@ -47,7 +47,8 @@ def set_up(recipe: RecognizerRecipe, run: Run) -> RecognizerTask:
         else None
     )
     recipe = _with_source_of_arousal(recipe, run, start)
-    own, dev = run.train + run.dev * recipe.learn_from_dev, [] if recipe.learn_from_dev else run.dev
+    own = run.train + run.dev * recipe.learn_from_dev
+    dev = [] if recipe.learn_from_dev else run.dev
     ordinary = [
         clip for clip in own if recipe.ordinary_share and not (clip.arousal or clip.emotion)
     ]

@@ -31,7 +31,9 @@ class RecognizerTask(Task):
         return Outputs(ratings, logits, deviations, classes)
 
     def forward(self, batch: Batch) -> Terms:
-        outputs, config, loss = self._outputs(batch), self.network.config, self.recipe.loss
+        outputs = self._outputs(batch)
+        config = self.network.config
+        loss = self.recipe.loss
         ratings, labels = from_all_processes(outputs.ratings), from_all_processes(batch["labels"])
         spreads = (
             from_all_processes(outputs.deviations) if config.uncertainty != "none" else ratings
@@ -52,7 +54,8 @@ class RecognizerTask(Task):
             missed = losses.class_loss(logits, wanted, loss.label_smoothing)
             terms[name] = self.recipe.category_weight * missed
         if "taught" in batch and config.categories:
-            steps, share = len(outputs.logits) // len(batch["taught"]), self.recipe.teacher_share
+            steps = len(outputs.logits) // len(batch["taught"])
+            share = self.recipe.teacher_share
             taught = batch["taught"].repeat_interleave(steps, 0)[:, None]
             surprise = -(taught * outputs.logits.log_softmax(-1)).sum(-1).mean()
             terms["category"] = torch.lerp(
@@ -100,7 +103,8 @@ class RecognizerTask(Task):
         """What each score needs, with the heads' mean, in rows that have their labels."""
         outputs, prediction = self._outputs(batch), {}
         for index, name in enumerate(DIMENSIONS):
-            ours, theirs = outputs.ratings[..., index].mean(1), batch["labels"][:, index]
+            ours = outputs.ratings[..., index].mean(1)
+            theirs = batch["labels"][:, index]
             prediction[f"{name}_ccc"] = torch.stack([ours, theirs[:, 0]], 1)
             if name == "arousal" and outputs.deviations.numel():
                 spread = outputs.deviations[..., index].mean(1)
