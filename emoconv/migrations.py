@@ -19,9 +19,13 @@ def migrate_settings(kind: str, settings: Mapping[str, Any]) -> tuple[str, dict[
     """A model's kind and settings, from format version 1."""
     if kind != "edit":
         return kind, dict(settings)
-    own = _EDIT_FILTER | settings["filter"]
-    own.pop("context", None)
-    return "band-edit", {**_EDIT, **settings, "filter": own | {"content": own.get("content") or 1}}
+    sizes = _EDIT_FILTER | settings["filter"]
+    sizes.pop("context", None)
+    return "band-edit", {
+        **_EDIT,
+        **settings,
+        "filter": sizes | {"content": sizes.get("content") or 1},
+    }
 
 
 def migrate_weights(weights: "Tensors", wanted: "Tensors") -> "Tensors":

@@ -1,4 +1,4 @@
-"""A researcher's own Python file, which adds a generator, a loss or a vocoder."""
+"""A researcher's own Python file, which adds a generator, a loss, an encoder or a vocoder."""
 
 import os
 import sys

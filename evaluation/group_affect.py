@@ -82,10 +82,10 @@ def _group(
     write_text(
         folder / SUMMARY, summary_text({"format_version": FORMAT_VERSION, "speakers": speakers})
     )
-    for window, own in enumerate(ways[:-1]):
+    for window, of_window in enumerate(ways[:-1]):
         heard = [
             way
-            for member, way in enumerate(own)
+            for member, way in enumerate(of_window)
             if np.ptp(times[window, member] or [0]) > _LEAST_SECONDS
         ]
         if len(heard) > 1:
@@ -110,7 +110,7 @@ def main() -> None:
         voices = defaultdict(list)
         for clip in (clip for clip in clips if clip.split == split):
             voices[clip.voice].append(clip)
-        people = [subsample(own, _CLIPS) for own in subsample([*voices.values()], _SPEAKERS)]
+        people = [subsample(spoken, _CLIPS) for spoken in subsample([*voices.values()], _SPEAKERS)]
         for number, turns in enumerate(([held_out] if split == "test" else learned) * casts):
             folder = options.output.resolve() / f"{split}{number}"
             cast = [people[each] for each in random.permutation(len(people))]

@@ -80,9 +80,11 @@ def on_questions(folder: Path, count: int) -> None:
         scores = {
             key: [word.prominence for word in rated(each, text)] for key, each in speeches.items()
         }
-        for focus, own in scores.items():
-            top.append(np.argmax(own) == focus)
-            higher += [own[focus] > other[focus] for key, other in scores.items() if key != focus]
+        for focus, of_take in scores.items():
+            top.append(np.argmax(of_take) == focus)
+            higher += [
+                of_take[focus] > other[focus] for key, other in scores.items() if key != focus
+            ]
     print(f"questions: higher with the focus in {np.mean(higher):.0%} of {len(higher)} pairs")
     print(f"the top word is the focus in {np.mean(top):.0%} of {len(top)} takes")
 

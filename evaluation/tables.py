@@ -94,7 +94,7 @@ def emotions() -> Table:
         [cell(each[line[0]], "emotion_accuracy") for each in (unconverted, real)] for line in body
     ]
     return [[header[0], "Heard in the sources", "Heard in real clips", *header[1:]]] + [
-        [line[0], *own, *line[1:]] for line, own in zip(body, others, strict=True)
+        [line[0], *cells, *line[1:]] for line, cells in zip(body, others, strict=True)
     ]
 
 

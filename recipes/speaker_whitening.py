@@ -36,8 +36,8 @@ def main() -> None:
             voices[clip.voice].append(clip)
     voiceprints.fit(
         [
-            voiceprints([_loudest(read_clip(clip).speech) for clip in subsample(own, _CLIPS)])
-            for own in progress(voices.values(), "speakers")
+            voiceprints([_loudest(read_clip(clip).speech) for clip in subsample(spoken, _CLIPS)])
+            for spoken in progress(voices.values(), "speakers")
         ]
     )
     card = f"# {options.output.name}\n\n{_DESCRIPTION}, from {len(voices)} speakers.\n"

@@ -9,8 +9,11 @@ import sqlite3
 
 import numpy as np
 import pytest
+import torch
 
 import emoconv
+from emoconv.conversation.group_affect import load_group_model
+from emoconv.conversation.interlocutor import load_interlocutor_model
 from emoconv.conversation.summary import read_signals
 from emoconv.listening.attention import screened
 from emoconv.listening.design import choose_trials
@@ -117,3 +120,17 @@ def test_the_second_format_of_ratings_and_a_conversation_open(folder):
     ]
     assert answers == [(level, "anger") for level in range(1, 6)]
     assert 1 < np.nanmean(read_signals(folder / "conversation.json")["arousal"]) < 7
+
+
+@pytest.mark.parametrize("name", ["lstm", "forest"])
+def test_its_interlocutor_models_give_the_same_probability(name):
+    model = STORED / "0.4.0" / f"interlocutor-{name}"
+    talk = torch.linspace(0, 1, 1200).reshape(100, 12)
+    human = load_interlocutor_model(str(model)).human([talk])[0]
+    assert human == pytest.approx(expected(model), abs=1e-4)
+
+
+def test_its_group_model_gives_the_same_ratings():
+    network = load_group_model(str(model := STORED / "0.4.0" / "group-affect"))
+    inputs = torch.linspace(-1, 1, 6 * network.config.width).reshape(1, 2, 3, -1)
+    assert network(inputs).ratings.flatten().tolist() == pytest.approx(expected(model), abs=1e-4)

@@ -55,13 +55,13 @@ def _files(folder: Path, above: tuple[object, ...]) -> Iterator[Path]:
 
 def without_conversions(folder: Path, files: Sequence[Path]) -> list[Path]:
     """Those of `folder` that emoconv did not write. A folder of nothing else is meant as it is."""
-    own = [path for path in files if not _is_conversion(path)]
-    if 0 < len(own) < len(files):
+    originals = [path for path in files if not _is_conversion(path)]
+    if 0 < len(originals) < len(files):
         log.info(
-            f"{folder}: left out {len(files) - len(own)} earlier conversions; "
+            f"{folder}: left out {len(files) - len(originals)} earlier conversions; "
             "name them or their own folder to take them"
         )
-    return own or list(files)
+    return originals or list(files)
 
 
 def _is_conversion(path: Path) -> bool:

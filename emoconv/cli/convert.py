@@ -17,7 +17,7 @@ from emoconv.emotion.names import adjective
 from emoconv.emotion.policies import POLICIES
 from emoconv.emotion.target import EMOTION_FIELDS, LEVEL_FIELDS, Target, asks
 from emoconv.errors import EmoconvError
-from emoconv.store import DEFAULT_CONVERTER, DEFAULT_JUDGE
+from emoconv.store import DEFAULT_CONVERTER, DEFAULT_JUDGE, SMALL_RECOGNIZER
 from emoconv.util.files import read_text, write_bytes
 from emoconv.util.launcher import launched
 from emoconv.util.progress import progress
@@ -83,11 +83,8 @@ def run(options: argparse.Namespace) -> int:
     options.device = share.device(options.device)
     worker = _Worker(options, targets)
     jobs = plan_outputs(options, targets, failures, share)
-    results = (
-        on_all_cores(worker, jobs)
-        if share.alone and options.device == "cpu"
-        else map(worker, jobs.items())
-    )
+    has_all_cores = share.alone and options.device == "cpu"
+    results = on_all_cores(worker, jobs) if has_all_cores else map(worker, jobs.items())
     for lines in progress(results, "converting", total=len(jobs), disable=len(jobs) == 1):
         for line in lines:
             if isinstance(line, str):
@@ -107,10 +104,10 @@ def _targets(options: argparse.Namespace) -> list[Target | None]:
         option = "--script" if options.script else "--respond-to"
         raise EmoconvError(f"{option}: sets the level and the emotion itself")
     if options.respond_to:
-        responder = emoconv.Responder(options.policy or "mirror")
-        responder.hear(options.respond_to)
-        given["arousal"], given["valence"] = responder.target().arousal, responder.target().valence
-        return [Target(**given)]
+        from emoconv.recognition.responder import reply_fields
+
+        reply = reply_fields(options.respond_to, options.policy or "mirror", SMALL_RECOGNIZER)
+        return [Target(**given | reply)]
     if not asks(given) and (options.segments or options.script or options.stress):
         return [None]
     return [*given_targets(options)]
@@ -144,22 +141,25 @@ class _Worker:
         options = self.options
         return emoconv.load_recognizer(options.judge, options.device) if options.measure else None
 
+    def _load_models(self) -> "Converter[Any]":
+        """Now, as a missing one is no fault of a single input."""
+        _ = self.reference, self.judge
+        return self.converter
+
     def __call__(self, job: tuple[Path, list[Output]]) -> Iterator[str | Exception]:
         """A line or an error for each output. What would fail for every input is raised."""
         from emoconv.audio.reading import read_buffer, read_file_object
 
         (source, outputs), options = job, self.options
         try:
-            piped = source == STANDARD
-            buffer = (
-                read_file_object(sys.stdin.buffer, "standard input")
-                if piped
-                else read_buffer(source)
-            )
+            if source == STANDARD:
+                buffer = read_file_object(sys.stdin.buffer, "standard input")
+            else:
+                buffer = read_buffer(source)
         except EmoconvError as error:
             yield error
             return
-        converter, *_ = self.converter, self.reference, self.judge
+        converter = self._load_models()
         stretches = {name: getattr(options, name) for name in _PICKING}
         try:
             analysis = converter.analyse(buffer, **stretches, text=self.text)
@@ -176,9 +176,9 @@ class _Worker:
         (target, path), options = output, self.options
         fields = vars(target) if target else given_fields(options)
         result = analysis.convert(**fields | {"like": self.reference})
-        (result.excerpt() if options.excerpt else result).save(
-            sys.stdout.buffer if path == STANDARD else path, options.overwrite, options.time_map
-        )
+        written = result.excerpt() if options.excerpt else result
+        destination = sys.stdout.buffer if path == STANDARD else path
+        written.save(destination, options.overwrite, options.time_map)
         if self.subtitles:
             retimed = self.subtitles.retimed(result.time_map)
             write_bytes(subtitles_path(path, options.subtitles), retimed)

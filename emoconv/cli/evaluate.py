@@ -4,9 +4,9 @@ import argparse
 import logging
 from dataclasses import fields
 from pathlib import Path
+from typing import Any
 
 from emoconv.cli.shared import (
-    Failures,
     add_converted,
     add_device,
     add_split,
@@ -94,39 +94,49 @@ def run(options: argparse.Namespace) -> int:
     with needing_extra("evaluate"):
         from emoconv.evaluation.harness import evaluate
         from emoconv.evaluation.report.files import PAGE
-        from emoconv.evaluation.report.tables import (
-            headline_table,
-            listener_table,
-            pair_table,
-            pair_verdict,
-        )
 
     given = {field.name: getattr(options, field.name) for field in fields(Options)}
     summary = evaluate(
         Options(**{name: value for name, value in given.items() if value is not None})
     )
-    if summary is None:
+    if summary is None:  # on a process other than the main one
         return 0
-    print_table(headline_table(summary))
-    if summary.get("listening", {}).get("systems"):
+    _print_tables(summary)
+    _log_cautions(summary)
+    _log_problems(summary)
+    log.info(f"wrote {options.output / PAGE}")
+    return 1 if summary["problems"] else 0
+
+
+def _print_tables(summary: dict[str, Any]) -> None:
+    from emoconv.evaluation.report import tables
+
+    print_table(tables.headline_table(summary))
+    listening = summary.get("listening", {})
+    if listening.get("systems"):
         print()
-        print_table(listener_table(summary["listening"]))
-    if pairs := summary.get("listening", {}).get("pairs"):
+        print_table(tables.listener_table(listening))
+    if listening.get("pairs"):
         print()
-        print_table(pair_table(summary["listening"]))
-        print(*(printable(pair_verdict(pair)) for pair in pairs), sep="\n")
+        print_table(tables.pair_table(listening))
+        for pair in listening["pairs"]:
+            print(printable(tables.pair_verdict(pair)))
+
+
+def _log_cautions(summary: dict[str, Any]) -> None:
     for system in summary["systems"]:
         for caution in system.get("cautions", ()):
             log.warning(f"{system['name']}: {caution}")
     for caution in summary["cautions"]:
         log.warning(caution)
-    failures = Failures()
-    if summary["problems"] and len(summary["systems"]) > 1 and "shared" in summary:
+
+
+def _log_problems(summary: dict[str, Any]) -> None:
+    if not summary["problems"]:
+        return
+    if len(summary["systems"]) > 1 and "shared" in summary:
         log.warning(f"the means are over the {summary['shared']} conversions that every system has")
-    problems = list(dict.fromkeys(each["problem"] for each in summary["problems"]))
-    for problem in problems[:_PROBLEMS_SHOWN]:
-        failures.add(problem)
-    if problems:
-        failures.add(f"{len(summary['problems'])} rows are not scored; the report lists them all")
-    log.info(f"wrote {options.output / PAGE}")
-    return failures.exit_status
+    distinct = list(dict.fromkeys(each["problem"] for each in summary["problems"]))
+    for problem in distinct[:_PROBLEMS_SHOWN]:
+        log.error(problem)
+    log.error(f"{len(summary['problems'])} rows are not scored; the report lists them all")

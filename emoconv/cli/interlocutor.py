@@ -46,8 +46,8 @@ def run(options: argparse.Namespace) -> int:
             if not model:
                 rows += [
                     {"file": str(path), "start": step * STEP_SECONDS}
-                    | dict(zip(FEATURES, own, strict=True))
-                    for step, own in enumerate(features.astype(float).round(3).tolist())
+                    | dict(zip(FEATURES, values, strict=True))
+                    for step, values in enumerate(features.astype(float).round(3).tolist())
                 ]
                 continue
             human = round(float(model.human([torch.from_numpy(features)])[0]), 3)

@@ -49,7 +49,10 @@ def run(options: argparse.Namespace) -> int:
     rate = devices.sample_rate if devices else options.raw
     stream = emoconv.load_converter(options.model).stream(rate, target)
     with suppress(KeyboardInterrupt, BrokenPipeError):
-        devices.play(stream) if devices else _pipe(stream)
+        if devices:
+            devices.play(stream)
+        else:
+            _pipe(stream)
     return 0
 
 

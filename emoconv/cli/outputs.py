@@ -5,7 +5,7 @@ import logging
 import os
 import sys
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
@@ -35,73 +35,84 @@ def plan_outputs(
     options: argparse.Namespace, targets: Sequence[Target | None], failures: Failures, share: Share
 ) -> dict[Path, list[Output]]:
     """The outputs that may be written, of this process's inputs; the others are reported."""
-    piped, out = options.inputs == [STANDARD], Path(options.output)
-    inputs = (
-        [Input(STANDARD, Path("input"))]
-        if piped
-        else find_inputs(options.inputs, failures, conversions=False)
-    )
-    if len(inputs) > 1 and (
-        own := options.subtitles or options.segments or options.script or options.text
-    ):
-        raise EmoconvError(f"{own}: is of one recording, and there are {len(inputs)}")
+    if options.inputs == [STANDARD]:
+        inputs = [Input(STANDARD, Path("input"))]
+    else:
+        inputs = find_inputs(options.inputs, failures, conversions=False)
+    for companion in _companions(options):
+        if len(inputs) > 1:
+            raise EmoconvError(f"{companion}: is of one recording, and there are {len(inputs)}")
     if options.output == "-":
-        if len(inputs) > 1 or targets[1:] or options.subtitles or options.time_map:
+        if len(inputs) > 1 or len(targets) > 1 or options.subtitles or options.time_map:
             raise EmoconvError("-o -: takes one result, without subtitles or a time map")
         if sys.stdout.isatty():
             raise EmoconvError("-o -: would write sound to the terminal; pipe it to a program")
         return {each.path: [Output(targets[0], STANDARD)] for each in inputs}
+    return _writable(_named_outputs(options, inputs, targets), options, failures, share)
+
+
+def _companions(options: argparse.Namespace) -> list[Path]:
+    """The given files that belong to one recording."""
+    paths = options.subtitles, options.segments, options.script, options.text
+    return [path for path in paths if path]
+
+
+def _named_outputs(
+    options: argparse.Namespace, inputs: Sequence[Input], targets: Sequence[Target | None]
+) -> dict[Path, list[Output]]:
+    out = Path(options.output)
     if _is_one_file(options, targets):
-        planned = {each.path: [Output(targets[0], out)] for each in inputs}
-    else:
-        stems = output_stems([each.relative for each in inputs])
-        tags = [
-            target_tag(each) if each and (options.arousal or targets[1:]) else ""
-            for each in targets
-        ]
-        planned = {}
-        for each, stem in zip(inputs, stems, strict=True):
-            suffix = _suffix_for(each.path) if options.rate in (None, 1) else ".wav"
-            paths = [out / output_name(stem, tag, suffix) for tag in tags]
-            planned[each.path] = [*map(Output, targets, paths)]
-    read = (
-        *planned,
-        options.like,
-        options.subtitles,
-        options.segments,
-        options.script,
-        options.text,
-        options.respond_to,
-    )
+        return {each.path: [Output(targets[0], out)] for each in inputs}
+    names_targets = options.arousal or len(targets) > 1
+    planned = {}
+    for source, stem in zip(inputs, output_stems([each.relative for each in inputs]), strict=True):
+        suffix = _suffix_for(source.path) if options.rate in (None, 1) else ".wav"
+        outputs = planned[source.path] = list[Output]()
+        for target in targets:
+            tag = target_tag(target) if target and names_targets else ""
+            outputs.append(Output(target, out / output_name(stem, tag, suffix)))
+    return planned
+
+
+def _writable(
+    planned: dict[Path, list[Output]], options: argparse.Namespace, failures: Failures, share: Share
+) -> dict[Path, list[Output]]:
+    read = [*planned, *_companions(options), options.like, options.respond_to]
     protected = {file_identity(path) for path in read if path} - {None}
     claims = Counter(str(each.path).casefold() for outputs in planned.values() for each in outputs)
+
+    def refuse_input(path: Path) -> None:
+        if file_identity(path) in protected:
+            raise EmoconvError(f"{path}: is an input, which is never overwritten")
+
     jobs, skipped = dict[Path, list[Output]](), 0
     for source, outputs in [*planned.items()][share.rank :: share.processes]:
         for output in outputs:
             with failures.noted():
-                if (identity := file_identity(output.path)) in protected:
-                    raise EmoconvError(f"{output.path}: is an input, which is never overwritten")
+                refuse_input(output.path)
                 if claims[str(output.path).casefold()] > 1:
                     raise EmoconvError(
                         f"{source}: another input would also become {output.path}; "
                         "give the folder that holds them both"
                     )
-                if options.skip_existing and identity and output.path.is_file():
+                if options.skip_existing and file_identity(output.path) and output.path.is_file():
                     skipped += 1
                     continue
                 refuse_existing(output.path, options.overwrite)
-                beside = [time_map_path(output.path)] if options.time_map else []
-                beside += (
-                    [subtitles_path(output.path, options.subtitles)] if options.subtitles else []
-                )
-                for path in beside:
-                    if file_identity(path) in protected:
-                        raise EmoconvError(f"{path}: is an input, which is never overwritten")
+                for path in _files_beside(output.path, options):
+                    refuse_input(path)
                     refuse_existing(path, options.overwrite or options.skip_existing)
                 jobs.setdefault(source, []).append(output)
     if skipped:
         log.info(f"skipped {skipped} of {claims.total()} outputs, which exist already")
     return jobs
+
+
+def _files_beside(output: Path, options: argparse.Namespace) -> Iterator[Path]:
+    if options.time_map:
+        yield time_map_path(output)
+    if options.subtitles:
+        yield subtitles_path(output, options.subtitles)
 
 
 def _suffix_for(source: Path) -> str:

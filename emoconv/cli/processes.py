@@ -14,7 +14,8 @@ _workers: dict[str, Worker] = {}
 def on_all_cores(worker: Worker, jobs: Mapping[Path, Any]) -> Iterable[Iterable[Any]]:
     """What `worker` gives for each of `jobs.items()`, in their order."""
     size = sum(path.stat().st_size for path in jobs) if len(jobs) > 1 else 0
-    if (useful := min(len(jobs), int(len(jobs) / _FILES_A_PROCESS + size / _BYTES_A_PROCESS))) < 2:
+    useful = min(len(jobs), int(len(jobs) / _FILES_A_PROCESS + size / _BYTES_A_PROCESS))
+    if useful < 2:
         return map(worker, jobs.items())
     from joblib import Parallel, cpu_count, delayed
 

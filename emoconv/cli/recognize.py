@@ -4,7 +4,7 @@ import argparse
 import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import emoconv
 from emoconv.cli.shared import Failures, add_device, find_inputs, print_table
@@ -22,7 +22,12 @@ _PLOT_FORMATS = (".png", ".svg", ".pdf")
 _MOST_PLOTTED = 12
 
 Fields = dict[str, Any]
-Result = tuple[Path, "Recognition", list["Moment"]]
+
+
+class Result(NamedTuple):
+    path: Path
+    whole: "Recognition"
+    moments: list["Moment"]
 
 
 def add_options(parser: argparse.ArgumentParser) -> None:
@@ -53,16 +58,15 @@ def run(options: argparse.Namespace) -> int:
             recognizer = recognizer or emoconv.load_recognizer(options.model, options.device)
             with failures.noted():
                 moments = recognizer.timeline(buffer) if options.timeline or options.plot else []
-                results.append((path, recognizer.recognize(buffer), moments))
+                results.append(Result(path, recognizer.recognize(buffer), moments))
     finally:  # after Ctrl-C too
-        _print(
-            results if options.timeline else [(*each[:2], []) for each in results], options.format
-        )
+        shown = results if options.timeline else [each._replace(moments=[]) for each in results]
+        _print(shown, options.format)
     if options.plot and results:
         from emoconv.dsp.plots import save_figure
         from emoconv.recognition.plots import timeline_plot
 
-        save_figure(options.plot, timeline_plot({str(path): own for path, _, own in results}))
+        save_figure(options.plot, timeline_plot({str(each.path): each.moments for each in results}))
     return failures.exit_status
 
 
@@ -80,15 +84,14 @@ def _print(results: list[Result], form: str) -> None:
 
         print(emotionml(results))
     elif form == "json":
-        print(json.dumps([*map(_nested, results)], indent=2))
+        print(json.dumps([_nested(result) for result in results], indent=2))
     else:
         rows = [row for result in results for row in _flat(result)]
+        columns = list(rows[0]) if rows else ["file", *DIMENSIONS, "emotion"]
         if form == "csv":
-            print(
-                csv_text(list(rows[0]) if rows else ("file", *DIMENSIONS, "emotion"), rows), end=""
-            )
+            print(csv_text(columns, rows), end="")
         elif rows:
-            print_table([list(rows[0]), *([*map(_cell, row.values())] for row in rows)])
+            print_table([columns] + [[_cell(value) for value in row.values()] for row in rows])
 
 
 def _fields(prediction: "Recognition") -> Fields:

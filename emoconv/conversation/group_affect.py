@@ -93,12 +93,13 @@ class GroupNetwork(nn.Module):
         self.config, hidden = config, config.hidden
         self.register_buffer("mean", torch.zeros(config.width))
         self.register_buffer("deviation", torch.ones(config.width))
-        widths = [config.width, *[hidden] * _GRAPH_LAYERS * (config.inputs == "graph")]
+        graph_layers = _GRAPH_LAYERS if config.inputs == "graph" else 0
+        widths = [config.width] + [hidden] * graph_layers
         self.graph = nn.ModuleList(GraphAttention(width, hidden) for width in widths[:-1])
         self.dropout = nn.Dropout(config.dropout)
         self.lstm = nn.LSTM(widths[-1], hidden, batch_first=True) if config.lstm else None
         self.mlp = nn.Sequential()
-        for width in (widths[-1] + hidden * config.lstm, hidden):
+        for width in (widths[-1] + (hidden if config.lstm else 0), hidden):
             self.mlp.extend([nn.Linear(width, hidden), nn.ReLU(), nn.BatchNorm1d(hidden)])
         self.mlp.append(nn.Linear(hidden, len(RATINGS)))
 
@@ -128,8 +129,8 @@ def add_group_affect(summary: dict[str, Any], network: GroupNetwork, signals: Si
         network.config, signals, [(each["start"], each["end"]) for each in windows]
     )
     ratings, attention = network(inputs[None])
-    for window, own in zip(windows, ratings[0].clamp(LOWEST, HIGHEST).tolist(), strict=True):
-        rated = dict(zip(RATINGS, own, strict=True))
+    for window, levels in zip(windows, ratings[0].clamp(LOWEST, HIGHEST).tolist(), strict=True):
+        rated = dict(zip(RATINGS, levels, strict=True))
         window["affect"] = {name: rated[name] for name in network.config.dimensions}
     if attention is not None:
         total = attention[0].sum(0)

@@ -46,7 +46,9 @@ class Recurrent(nn.Module):
 
 
 class Forest(nn.Module):
-    """scikit-learn's trees as tensors, so that storing them needs no pickle."""
+    """scikit-learn grows the trees. They are stored as tensors, as its own pickles run code when
+    they are opened, and may not open in its next release.
+    """
 
     roots: torch.Tensor
     children_of: torch.Tensor
@@ -69,17 +71,17 @@ class Forest(nn.Module):
         """A leaf becomes its own child."""
         first = 0
         for number, tree in enumerate(trees):
-            own = slice(first, first + tree.node_count)
+            nodes = slice(first, first + tree.node_count)
             places = np.arange(tree.node_count)[:, None]
             children = np.column_stack([tree.children_left, tree.children_right])
             self.roots[number] = first
-            self.children_of[own] = torch.from_numpy(
+            self.children_of[nodes] = torch.from_numpy(
                 first + np.where(children < 0, places, children)
             )
-            self.features[own] = torch.tensor(tree.feature.clip(0))
-            self.thresholds[own] = torch.tensor(tree.threshold)
-            self.shares[own] = torch.tensor(tree.value[:, 0, 1] / tree.value[:, 0].sum(1))
-            first = own.stop
+            self.features[nodes] = torch.tensor(tree.feature.clip(0))
+            self.thresholds[nodes] = torch.tensor(tree.threshold)
+            self.shares[nodes] = torch.tensor(tree.value[:, 0, 1] / tree.value[:, 0].sum(1))
+            first = nodes.stop
 
     def forward(self, windows: torch.Tensor) -> torch.Tensor:
         values = forest_inputs(windows)
@@ -139,7 +141,9 @@ class InterlocutorNetwork(nn.Module):
         """Each (steps, features) -> (talks,) probabilities: the mean over a talk's windows."""
         each = [windows_of(talk) for talk in talks]
         logits = torch.cat([self(batch) for batch in torch.cat(each).split(_BATCH)])
-        return np.array([own.mean().item() for own in logits.sigmoid().split([*map(len, each)])])
+        return np.array(
+            [of_talk.mean().item() for of_talk in logits.sigmoid().split([*map(len, each)])]
+        )
 
 
 def windows_of(talk: torch.Tensor, stride: int = _STRIDE) -> torch.Tensor:

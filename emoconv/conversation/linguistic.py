@@ -92,7 +92,9 @@ def linguistic_features(timed: TimedWords, code: str) -> np.ndarray:
             phrases = {token, " ".join(tokens[place : place + 2])}
             found = {name for name in _LISTED if phrases.intersection(language.lists[name])}
             found |= {"laughter", "feedback"} if token == _LAUGHTER else set()
-            for name in (*found, *["interpersonal"] * bool(found)):
+            if found:
+                found.add("interpersonal")
+            for name in found:
                 series[name][step] += 1
         if (words := [each for each in tokens if each != _LAUGHTER]) and end > start:
             span = slice(int(start / STEP_SECONDS), math.ceil(end / STEP_SECONDS))

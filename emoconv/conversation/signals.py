@@ -92,10 +92,10 @@ class Sums:
 
     def add(self, speaker: int, start: float, values: np.ndarray) -> None:
         steps = ((start + np.arange(len(values)) * HOP_SECONDS) / STEP_SECONDS).astype(int)
-        for total, own in zip(
+        for total, addends in zip(
             self._sums, (np.nan_to_num(values), np.isfinite(values)), strict=True
         ):
-            np.add.at(total[speaker], steps.clip(max=total.shape[1] - 1), own)
+            np.add.at(total[speaker], steps.clip(max=total.shape[1] - 1), addends)
 
     def signals(self) -> Signals:
         return dict(zip(SOUND, np.moveaxis(_means(*self._sums), -1, 0), strict=True))
@@ -139,6 +139,6 @@ def bridged(signal: np.ndarray) -> np.ndarray:
     result = _means(totals, weights)
     steps = np.arange(signal.shape[-1])
     for place in np.ndindex(signal.shape[:-1]):
-        if (own := known[place]).any():
-            result[place] = np.interp(steps, steps[own], result[place][own])
+        if (is_known := known[place]).any():
+            result[place] = np.interp(steps, steps[is_known], result[place][is_known])
     return result

@@ -42,7 +42,7 @@ def summarise(talk: Talk, signals: Signals, recognizer: str) -> dict[str, Any]:
         "speakers": [
             {"name": name, **statistics[number]}
             | {each: _mean(signals[each][number]) for each in ("arousal", "valence")}
-            | {"signals": {each: own[number] for each, own in signals.items()}}
+            | {"signals": {each: signal[number] for each, signal in signals.items()}}
             for number, name in enumerate(names)
         ],
         "turns": [
@@ -135,7 +135,9 @@ def read_signals(path: Path) -> Signals:
         summary = json.loads(read_text(path))
         if (version := summary["format_version"]) != FORMAT_VERSION:
             raise EmoconvError(f"{path}: has format version {version}; upgrade emoconv to read it")
-        own = [each["signals"] for each in summary["speakers"]]
-        return {name: np.array([each[name] for each in own], float) for name in own[0]}
+        by_speaker = [each["signals"] for each in summary["speakers"]]
+        return {
+            name: np.array([each[name] for each in by_speaker], float) for name in by_speaker[0]
+        }
     except (ValueError, KeyError, TypeError, IndexError) as error:
         raise EmoconvError(f"{path}: is not what `emoconv conversation` writes") from error

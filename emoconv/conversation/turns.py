@@ -46,11 +46,11 @@ def talk_statistics(
     shared = flags & (flags.sum(0) > 1)
     return [
         {
-            "talk_seconds": float(own.sum() * FRAME_SECONDS),
-            "talk_share": float(own.sum() / max(flags.sum(), 1)),
+            "talk_seconds": float(speaking.sum() * FRAME_SECONDS),
+            "talk_share": float(speaking.sum() / max(flags.sum(), 1)),
             "turns": sum(each.speaker == name for each in whole),
             "overlaps": int((np.diff(true_runs(overlap)) >= _SHORTEST_OVERLAP).sum()),
             "overlap_seconds": float(overlap.sum() * FRAME_SECONDS),
         }
-        for name, own, overlap in zip(speakers, flags, shared, strict=True)
+        for name, speaking, overlap in zip(speakers, flags, shared, strict=True)
     ]

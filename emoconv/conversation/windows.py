@@ -58,8 +58,8 @@ def describe_windows(signals: np.ndarray, spans: Sequence[tuple[float, float]]) 
     )
     for pair, (first, second) in enumerate(combinations(range(len(signals)), 2)):
         both = heard[:, first] & heard[:, second]
-        own = smooth[:, first][both], smooth[:, second][both]
-        forth, back = measures(*own), measures(*own[::-1])
+        courses = smooth[:, first][both], smooth[:, second][both]
+        forth, back = measures(*courses), measures(*courses[::-1])
         # The members have no order.
         forth |= {
             "lag": abs(forth["lag"]),

@@ -118,20 +118,20 @@ def _by_table(table: Path, sources: Sequence[Source]) -> Iterator[tuple[str, Tar
             target = Target(level, emotion=row.text("emotion"), valence=valence)
         except EmoconvError as error:
             raise EmoconvError(f"{row.where}: {error}") from error
-        own = by_name.get(comparable(named.name), [])
-        if own[1:]:
-            own = [
+        matches = by_name.get(comparable(named.name), [])
+        if matches[1:]:
+            matches = [
                 each
-                for each in own
+                for each in matches
                 if f"/{comparable(named.parent.as_posix())}".endswith(
                     f"/{comparable(each.stem.parent.as_posix())}"
                 )
             ]
-            if len(own) != 1:
+            if len(matches) != 1:
                 raise EmoconvError(
                     f"{row.where}: several clips are named {named.name}; give its folder too"
                 )
-        for source in own:
+        for source in matches:
             yield (
                 source.stem.name,
                 target,

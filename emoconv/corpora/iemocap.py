@@ -62,8 +62,8 @@ def _ratings(turn: re.Match[str]) -> dict[str, Any]:
     for index, name in enumerate(("valence", "arousal", "dominance")):
         fields[name] = _on_our_scale(turn[name])
         if len(listeners) > 1:
-            own = [_on_our_scale(each[index]) for each in listeners]
-            fields[f"{name}_deviation"] = round(statistics.stdev(own), 4)
+            levels = [_on_our_scale(each[index]) for each in listeners]
+            fields[f"{name}_deviation"] = round(statistics.stdev(levels), 4)
     return fields
 
 

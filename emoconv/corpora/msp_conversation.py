@@ -37,18 +37,22 @@ def read_msp_conversation(
     for row in read_headless(entry(root, "partitions.txt"), ("name", "split"), _CONVERSATION):
         name, given = row.cells["name"].lower(), row.cells["split"]
         split = msp_split("Test1" if given.lower() == "test" else given, test_set, row.where)
-        own = {part: times for part, times in parts.items() if part.startswith(f"{name}_")}
-        rated = [each for part in own for each in tables[part].values()]
+        its_parts = {part: times for part, times in parts.items() if part.startswith(f"{name}_")}
+        rated = [each for part in its_parts for each in tables[part].values()]
         if not split or not rated:
             left_out += 1
             continue
         for part in tables:
-            if part.startswith(f"{name}_") and part not in own:  # the others' places depend on it
+            if (
+                part.startswith(f"{name}_") and part not in its_parts
+            ):  # the others' places depend on it
                 raise EmoconvError(f"{root}: {part} is rated, but not in conversation_parts.txt")
         agreed = {
-            dimension: _joined(own, {part: tables[part].get(dimension) for part in own}, consensus)
+            dimension: _joined(
+                its_parts, {part: tables[part].get(dimension) for part in its_parts}, consensus
+            )
             for dimension in DIMENSIONS
-            if any(dimension in tables[part] for part in own)
+            if any(dimension in tables[part] for part in its_parts)
         }
         clips.append(
             Clip(
@@ -100,9 +104,9 @@ def _joined(parts: Parts, tables: dict[str, list[Path] | None], consensus: Conse
     }
     joined = np.full((2, max(end for _, end in steps.values())), np.nan)
     for part, (start, end) in steps.items():
-        if own := tables[part]:
+        if of_raters := tables[part]:
             joined[:, start:end] = agree(
-                np.stack([_ratings(each, end - start) for each in own]), consensus
+                np.stack([_ratings(each, end - start) for each in of_raters]), consensus
             )
     return joined
 

@@ -31,11 +31,11 @@ def read_recola(root: Path, consensus: Consensus = "mean") -> list[Clip]:
             speaker=speaker,
             language="fr",
             **trace_labels(
-                {name: agree(each, consensus) for name, each in own.items()},
-                min(map(len, own.values())),
+                {name: agree(each, consensus) for name, each in by_dimension.items()},
+                min(map(len, by_dimension.values())),
             ),
         )
-        for speaker, own in ratings.items()
+        for speaker, by_dimension in ratings.items()
     ]
     return split_by_speaker(clips)
 

@@ -108,12 +108,13 @@ class ConvertTab:
 
     def _aims(self, model: str) -> list[str]:
         controls = self._studio.converters[model].controls
-        return [
-            _LEVEL,
-            *[_EMOTION] * bool(controls.emotions),
-            *[_VALENCE] * controls.valence,
-            _LIKE,
-        ]
+        offered = {
+            _LEVEL: True,
+            _EMOTION: controls.emotions,
+            _VALENCE: controls.valence,
+            _LIKE: True,
+        }
+        return [aim for aim, is_offered in offered.items() if is_offered]
 
     def _offer(self, model: str, aim: str) -> tuple[Any, Any]:
         """Only what the model can do."""

@@ -65,8 +65,8 @@ def _harmonicity(power: np.ndarray, f0: np.ndarray) -> np.ndarray:
     cosines = np.cos(2 * np.pi * lags[..., None] * fft.rfftfreq(_FFT_SIZE))
     window = np.abs(fft.rfft(np.hanning(round(_WINDOW_SECONDS * SPEECH_RATE)), _FFT_SIZE)) ** 2
     window[0] /= 2  # the one bin without a mirror image
-    own = np.einsum("flb,fb->fl", cosines, power) / power.sum(1, keepdims=True)
-    periodic = (own / (cosines @ window / window.sum())).max(1).clip(1e-3, 1 - 1e-3)
+    correlation = np.einsum("flb,fb->fl", cosines, power) / power.sum(1, keepdims=True)
+    periodic = (correlation / (cosines @ window / window.sum())).max(1).clip(1e-3, 1 - 1e-3)
     return 10 * np.log10(periodic / (1 - periodic))
 
 

@@ -14,9 +14,9 @@ def align(
     costs = cdist(first, second)
     totals = np.full((len(first) + 1, len(second) + 1), np.inf)
     totals[0, 0] = 0
-    for row, own in enumerate(costs, start=1):
-        entering = own + np.minimum(totals[row - 1, :-1], totals[row - 1, 1:] + detour)
-        along = np.cumsum(own + detour)  # the steps within a row, all at once
+    for row, row_costs in enumerate(costs, start=1):
+        entering = row_costs + np.minimum(totals[row - 1, :-1], totals[row - 1, 1:] + detour)
+        along = np.cumsum(row_costs + detour)  # the steps within a row, all at once
         totals[row, 1:] = along + np.minimum.accumulate(entering - along)
     path = [(len(first), len(second))]
     while (here := path[-1]) != (1, 1):

@@ -55,10 +55,10 @@ def is_held_vowel(sound: np.ndarray) -> bool:
     """One periodic source with a vowel's overtones, that plays no tune and is no machine."""
     f0 = track_f0(sound)
     loud = active_frames(torch.from_numpy(sound), 15).numpy() > 0
-    own = f0[: 2 * len(loud) : 2][loud]
-    if (own > 0).mean() < 0.8:
+    pitches = f0[: 2 * len(loud) : 2][loud]
+    if (pitches > 0).mean() < 0.8:
         return False
-    low, median, high = np.quantile(own[own > 0], [0.05, 0.5, 0.95])
+    low, median, high = np.quantile(pitches[pitches > 0], [0.05, 0.5, 0.95])
     power = np.abs(fft.rfft(sound)) ** 2
     hertz = fft.rfftfreq(len(sound), 1 / SPEECH_RATE)
     overtones, highs = (power[hertz > edge].sum() / power.sum() for edge in (1.5 * median, 400))

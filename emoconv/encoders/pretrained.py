@@ -21,6 +21,8 @@ from emoconv.util.settings import PINNED
 
 Loaded = TypeVar("Loaded")
 
+PLUGIN = "plugin:"  # before the name of an encoder that a plugin adds, in place of a checkpoint
+
 _MODEL_FILES = ("*.safetensors", "*.bin", "config.json", "preprocessor_config.json")
 
 
@@ -45,7 +47,7 @@ def pinned(name: str) -> str:
                 f"{place}: has changed since this model was trained with it; put it back as it was"
             )
         return f"{place}@{present}"
-    if revision:
+    if revision or name.startswith(PLUGIN):
         return name
     if not cached_file(name, "config.json"):
         load_config(name)

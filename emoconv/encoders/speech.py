@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
 import numpy as np
@@ -14,6 +14,7 @@ from torch.nn.utils import parametrize
 from emoconv.audio.recording import FRAME_SAMPLES, FRAME_SECONDS, SPEECH_RATE
 from emoconv.dsp.power import normalise_power
 from emoconv.encoders.pretrained import (
+    PLUGIN,
     CheckpointName,
     config_fields,
     fetch,
@@ -27,6 +28,10 @@ from emoconv.util.devices import placed
 from emoconv.util.settings import Settings
 
 Backbone = Callable[[torch.Tensor], list[torch.Tensor]]
+
+# By name, a plugin's: from the deepest layer that is wanted to a frozen module, which is a
+# `Backbone`, and the width of its frames.
+ENCODERS: dict[str, Callable[[int], tuple[torch.nn.Module, int]]] = {}
 
 
 class EncoderSettings(Settings):
@@ -86,7 +91,12 @@ class TunableEncoder(torch.nn.Module):
 
 @cache
 def _load_backbone(name: str, depth: int, device: torch.device) -> tuple[Backbone, int]:
-    backbone, width = _new_backbone(name, depth)
+    build: Callable[[int], tuple[torch.nn.Module, int]] = partial(_new_backbone, name)
+    if name.startswith(PLUGIN):
+        if name.removeprefix(PLUGIN) not in ENCODERS:
+            raise EmoconvError(f"{name}: is no known encoder; pass its file with --plugin")
+        build = ENCODERS[name.removeprefix(PLUGIN)]
+    backbone, width = build(depth)
     return placed(backbone, device), width
 
 

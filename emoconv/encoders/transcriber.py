@@ -89,9 +89,9 @@ class Transcriber:
             )
             texts = [
                 self._processor.tokenizer.decode(
-                    own if long else own[:limit], skip_special_tokens=True
+                    written if long else written[:limit], skip_special_tokens=True
                 )
-                for own, limit in zip(tokens, limits, strict=True)
+                for written, limit in zip(tokens, limits, strict=True)
             ]
         return [Transcript(text.strip(), code) for text, code in zip(texts, codes, strict=True)]
 

@@ -11,7 +11,7 @@ from emoconv.audio.naming import target_tag
 from emoconv.corpora.converted import NO_CONVERSION
 from emoconv.corpora.sources import Source, source_columns
 from emoconv.emotion.target import Target
-from emoconv.encoders.pretrained import config_fields, split_revision
+from emoconv.encoders.pretrained import PLUGIN, config_fields, split_revision
 from emoconv.errors import EmoconvError
 from emoconv.evaluation import statistics
 from emoconv.evaluation.metrics import metric_class
@@ -89,14 +89,11 @@ class ConversionProtocol:
             trial = Trial(real.clip, target, audio, source, takes if target.emotion else ())
             row |= self._columns(results, original, trial)
             same_words = partner and partner.clip.text and partner.clip.text == real.clip.text
-            unfit: tuple[str, ...] = () if same_words else ("length_ratio", "speaking_rate")
+            if not same_words:
+                row |= {"length_ratio": None, "speaking_rate": None}
             if not partner:
-                unfit += (
-                    "speaker_cosine",
-                    "kept_valence",
-                    *(name for name in row if name.startswith("source_")),
-                )
-            row |= dict.fromkeys(unfit)
+                of_source = [name for name in row if name.startswith("source_")]
+                row |= dict.fromkeys(["speaker_cosine", "kept_valence", *of_source])
         return [row]
 
     def _columns(
@@ -124,21 +121,23 @@ class ConversionProtocol:
         ]
         judges = self._judges(checked)
         cosines = judges.get("speaker", {}).get("on_real_clips", {}).get("scores")
+        entries = [
+            {
+                "name": system.name,
+                "baseline": system.name == NO_CONVERSION,
+                "version": system.version,
+                **self._entry(rows[system.name], [*compress(rows[system.name], complete)]),
+                "cautions": list(_cautions(system, self.metrics)),
+            }
+            for system in systems
+        ]
+        of_real = (
+            {"name": REAL_SPEECH, "baseline": True} | self._entry(real, real) if real else None
+        )
         return {
-            "systems": [
-                {
-                    "name": system.name,
-                    "baseline": system.name == NO_CONVERSION,
-                    "version": system.version,
-                }
-                | self._entry(rows[system.name], [*compress(rows[system.name], complete)])
-                | {"cautions": list(_cautions(system, self.metrics))}
-                for system in systems
-            ],
+            "systems": entries,
             "shared": sum(complete),
-            "real": {"name": REAL_SPEECH, "baseline": True} | self._entry(real, real)
-            if real
-            else None,
+            "real": of_real,
             "comparisons": [
                 {"system": first, "against": second} | comparison
                 for first, second in combinations(rows, 2)
@@ -175,7 +174,7 @@ class ConversionProtocol:
                 "version": metric.version,
                 "provenance": metric.provenance,
                 "on_real_clips": metric.check(
-                    [(clip, own[name]) for clip, own in real if name in own]
+                    [(clip, results[name]) for clip, results in real if name in results]
                 ),
             }
             for name, metric in self.metrics.items()
@@ -210,13 +209,14 @@ def _cautions(system: System, metrics: Mapping[str, Metric]) -> Iterator[str]:
     if system.encoder_names is None:
         yield "Its files come from elsewhere: whether a judge trained or steered it is not known."
         return
-    families = {config_fields(name)["model_type"]: name for name in sorted(system.encoder_names)}
+    names = sorted(name for name in system.encoder_names if not name.startswith(PLUGIN))
+    families = {config_fields(name)["model_type"]: name for name in names}
+    checkpoints = {split_revision(name)[0] for name in names}
     for name, judge in metrics.items():
         if not judge.pretrained:
             continue
-        if (checkpoint := split_revision(judge.pretrained)[0]) in {
-            split_revision(each)[0] for each in system.encoder_names
-        }:
+        checkpoint, _ = split_revision(judge.pretrained)
+        if checkpoint in checkpoints:
             yield (
                 f"The {name} judge {judge.model} is not independent: {checkpoint} also "
                 f"trained or steered this system."

@@ -35,6 +35,8 @@ from emoconv.util.progress import progress
 
 log = logging.getLogger(__name__)
 
+_PACKAGES = ("torch", "transformers", "numpy", "scipy")
+
 Summary = dict[str, Any]
 
 Job = TypeVar("Job")
@@ -43,12 +45,12 @@ Job = TypeVar("Job")
 def evaluate(options: Options) -> Summary | None:
     """Write the report. Only the main process gets the summary."""
     added = added_converters()
-    kinds = {model not in added and is_recognizer(model) for model in options.models}
-    kinds |= {False for _ in options.converted}
-    if len(kinds) != 1:
+    recognizers = [model for model in options.models if model not in added and is_recognizer(model)]
+    has_converters = len(recognizers) < len(options.models) or bool(options.converted)
+    if bool(recognizers) == has_converters:
         raise EmoconvError("give converters or recognizers with --model, or files with --converted")
     evaluation = _Evaluation(options)
-    return evaluation.of_recognizers() if kinds.pop() else evaluation.of_converters()
+    return evaluation.of_recognizers() if recognizers else evaluation.of_converters()
 
 
 class _Evaluation:
@@ -104,9 +106,8 @@ class _Evaluation:
         if not self.accelerator.is_main_process:
             return None
         checked = {each.name: each for each in [*self.sources, *(each for _, each in jobs)]}
-        summary: Summary = protocol.summarise(rows, systems, real, [*checked.values()]) | {
-            "missing": missing
-        }
+        summary = protocol.summarise(rows, systems, real, [*checked.values()])
+        summary["missing"] = missing
         if "parallel" in metrics and not any(row.get("take_audio") for row in rows[NO_CONVERSION]):
             summary["cautions"].append(
                 "No clip has a real take: parallel needs each clip's speaker, text and emotion."
@@ -126,11 +127,9 @@ class _Evaluation:
             log.warning(f"{unlabelled} clips have no labels and take no part")
         models = zip(self.names, self.options.models, strict=True)
         recognizers = {name: load_recognizer(model, self.device) for name, model in models}
+        cache = self.options.cache_folder
         rows = self._score(
-            labelled,
-            partial(
-                recognition.score_source, recognizers=recognizers, cache=self.options.cache_folder
-            ),
+            labelled, lambda each: recognition.score_source(each, recognizers, cache)
         )
         if not self.accelerator.is_main_process:
             return None
@@ -172,14 +171,11 @@ class _Evaluation:
             "seed": self.options.seed,
             "problems": [
                 {key: row.get(key) for key in ("system", "file", "level", "target", "problem")}
-                for own in rows.values()
-                for row in own
+                for of_system in rows.values()
+                for row in of_system
                 if row["problem"]
             ],
-            "versions": {"emoconv": __version__}
-            | {
-                package: version(package) for package in ("torch", "transformers", "numpy", "scipy")
-            },
+            "versions": {"emoconv": __version__} | {name: version(name) for name in _PACKAGES},
         }
         write_report(self.options.output, summary, rows, ratings)
         return summary

@@ -41,14 +41,16 @@ def _grouped(ratings: Iterable[Row], *columns: str) -> dict[Any, list[Row]]:
 
 def summarise(ratings: Sequence[Row], rows: Mapping[str, Sequence[Row]]) -> dict[str, Any]:
     """`ratings` are `screened`; `rows` have the automatic scores, by system."""
-    digests = {name: _by_content(own) for name, own in rows.items()}
-    measured = {digest: row for own in digests.values() for digest, row in own.items()}
+    digests = {name: _by_content(of_system) for name, of_system in rows.items()}
+    measured = {digest: row for of_system in digests.values() for digest, row in of_system.items()}
     passed = [_named(each, digests) for each in ratings if each["attention"] == "passed"]
     counted = [each for each in passed if each["kind"] in ("converted", "real")]
     counted.sort(key=itemgetter("kind", "system"))
     verdicts = list({each["listener"]: each["attention"] for each in ratings}.values())
     files = _grouped(counted, "digest")
-    matched = [(own, measured[digest]) for digest, own in files.items() if digest in measured]
+    matched = [
+        (of_file, measured[digest]) for digest, of_file in files.items() if digest in measured
+    ]
     if not passed:
         log.warning("--ratings: no listener has passed the attention checks yet")
     elif len(matched) < len(files):
@@ -59,8 +61,8 @@ def summarise(ratings: Sequence[Row], rows: Mapping[str, Sequence[Row]]) -> dict
     pairs = _grouped((each for each in passed if each["kind"] == "pair"), "system", "versus")
     return {
         "listeners": {name: verdicts.count(name) for name in ("passed", "failed", "not reached")},
-        "systems": [_system(name, own) for name, own in _grouped(counted, "system").items()],
-        "pairs": [_pair(own) for own in pairs.values()],
+        "systems": [_system(name, group) for name, group in _grouped(counted, "system").items()],
+        "pairs": [_pair(group) for group in pairs.values()],
         "agreement": list(_agreement(matched)),
     }
 
@@ -110,8 +112,8 @@ def _pair(ratings: Sequence[Row]) -> dict[str, Any]:
 def _system(name: str, ratings: Sequence[Row]) -> dict[str, Any]:
     estimates = {}
     for score in LISTENER_SCORES:
-        own = [each for each in ratings if score.terms_of(each)]
-        estimates[score.name] = _estimate([*map(score.terms_of, own)], own, score.formula)
+        answered = [each for each in ratings if score.terms_of(each)]
+        estimates[score.name] = _estimate([*map(score.terms_of, answered)], answered, score.formula)
     return {
         "name": name,
         "ratings": len(ratings),
@@ -136,10 +138,10 @@ def _agreement(matched: Sequence[tuple[list[Row], Row]]) -> Iterator[dict[str, A
         for measure in measures:
             # A real clip's speaker cosine is with itself, and so says nothing.
             files = [
-                (own, row[measure])
-                for own, row in matched
+                (of_file, row[measure])
+                for of_file, row in matched
                 if row.get(measure) is not None
-                and not (own[0]["kind"] == "real" and question == "same_speaker")
+                and not (of_file[0]["kind"] == "real" and question == "same_speaker")
             ]
             if len(files) < 3:
                 continue
@@ -162,8 +164,8 @@ def _agreement_on(
     question: str, files: Sequence[tuple[list[Row], float]], formula: statistics.Formula
 ) -> statistics.Estimate:
     """Each draw of listeners and speakers gives the files other means."""
-    ratings = [each for own, _ in files for each in own]
-    places = np.repeat(np.arange(len(files)), [len(own) for own, _ in files])
+    ratings = [each for of_file, _ in files for each in of_file]
+    places = np.repeat(np.arange(len(files)), [len(of_file) for of_file, _ in files])
     answers = np.array([each[question] for each in ratings])
     judged = np.array([each for _, each in files])
 

@@ -52,7 +52,9 @@ class _Rating(Metric):
             return {"moments": [self._recognizer.predict(speech, self._text).columns()]}
         moments = self._recognizer.timeline(speech, SPEECH_RATE)
         return {
-            "moments": [{"start": start, "end": end} | own.columns() for start, end, own in moments]
+            "moments": [
+                {"start": start, "end": end} | rated.columns() for start, end, rated in moments
+            ]
         }
 
 
@@ -73,16 +75,8 @@ def score_source(source: Source, recognizers: Mapping[str, Recognizer], cache: P
                 if level := labels.get(f"label_{dimension}"):
                     labels[f"label_{dimension}_class"] = class_names(edges)[bisect(edges, level)]
             emotion = prediction["emotion"] and emotion_name(prediction["emotion"])
-            rows.append(
-                {
-                    "system": name,
-                    **columns,
-                    **labels,
-                    "problem": None,
-                    **prediction,
-                    "emotion": emotion,
-                }
-            )
+            rated = prediction | {"emotion": emotion}
+            rows.append({"system": name, **columns, **labels, "problem": None, **rated})
     return rows
 
 
@@ -111,32 +105,27 @@ def summarise(
     rows: Mapping[str, list[Row]], recognizers: Mapping[str, Recognizer]
 ) -> dict[str, Any]:
     """`rows` are by recognizer."""
-    systems = []
-    for name, own in rows.items():
-        known = recognizers[name].categories
-        lacking = Counter(
-            row["label_emotion"]
-            for row in own
-            if known and row.get("label_emotion") not in (None, *known)
-        )
-        counted = [
-            row | {"label_emotion": None} if row.get("label_emotion") in lacking else row
-            for row in own
-        ]
-        scores = recognizer_scores(sorted(set(known)))
-        labels = ", ".join(f"{label} ({count})" for label, count in sorted(lacking.items()))
-        systems.append(
-            {"name": name, "version": recognizers[name].version}
-            | overall(counted, scores)
-            | {
-                "confusion": confusion(own, "label_emotion"),
-                "by_corpus": grouped(counted, "corpus", scores),
-            }
-            | {
-                "cautions": [
-                    f"It cannot give the labels {labels}, which are left out of UAR and F1."
-                ]
-                * bool(lacking)
-            }
-        )
+    systems = [_entry(name, recognizers[name], of_system) for name, of_system in rows.items()]
     return {"systems": systems, "judges": {}, "missing": {}, "cautions": []}
+
+
+def _entry(name: str, recognizer: Recognizer, rows: Sequence[Row]) -> dict[str, Any]:
+    known, labels = recognizer.categories, [row.get("label_emotion") for row in rows]
+    lacking = Counter(label for label in labels if known and label and label not in known)
+    counted = [
+        row | {"label_emotion": None} if label in lacking else row
+        for row, label in zip(rows, labels, strict=True)
+    ]
+    cautions = []
+    if lacking:
+        listed = ", ".join(f"{label} ({count})" for label, count in sorted(lacking.items()))
+        cautions.append(f"It cannot give the labels {listed}, which are left out of UAR and F1.")
+    scores = recognizer_scores(sorted(set(known)))
+    return {
+        "name": name,
+        "version": recognizer.version,
+        **overall(counted, scores),
+        "confusion": confusion(rows, "label_emotion"),
+        "by_corpus": grouped(counted, "corpus", scores),
+        "cautions": cautions,
+    }

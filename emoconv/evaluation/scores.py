@@ -49,7 +49,7 @@ def loss_score(column: str, title: str) -> Score:
         f"{column}_lost",
         title,
         (column, f"source_{column}"),
-        lambda own, source: (source - own, 1.0),
+        lambda result, source: (source - result, 1.0),
     )
 
 
@@ -66,17 +66,9 @@ def absolute_error(prediction: float, wanted: float) -> tuple[float, float]:
     return abs(prediction - wanted) / SPAN, 1.0
 
 
-def _ccc(name: str, title: str, *columns: str) -> Score:
-    return Score(
-        name,
-        title,
-        columns,
-        statistics.correlation_terms,
-        statistics.concordance,
-        1,
-        3,
-        not name.endswith("_deviation_ccc"),
-    )
+def _ccc(name: str, title: str, *columns: str, headline: bool = True) -> Score:
+    terms, formula = statistics.correlation_terms, statistics.concordance
+    return Score(name, title, columns, terms, formula, better=1, digits=3, headline=headline)
 
 
 def arousal_scores(wanted: str) -> tuple[Score, ...]:
@@ -111,29 +103,24 @@ def _least_constant_divergence(sums: np.ndarray) -> np.ndarray:
     return np.log(miss) / 2 - log_deviation
 
 
-def _uncertainty_scores(dimension: str, name: str, title: str) -> tuple[Score, ...]:
-    spread = f"{dimension}_deviation"
-    columns = (dimension, f"label_{dimension}", f"label_{spread}")
+def _uncertainty_scores(dimension: str) -> tuple[Score, ...]:
+    """Arousal's have the plain names, and stand in the short table."""
+    is_arousal = dimension == "arousal"
+    name, title = ("", "") if is_arousal else (f"{dimension}_", f"{dimension.title()}: ")
+    spread, label_spread = f"{dimension}_deviation", f"label_{dimension}_deviation"
+    columns = (dimension, f"label_{dimension}", label_spread)
+    divergence = partial(Score, better=-1, digits=3, headline=is_arousal)
     return (
-        _ccc(f"{name}deviation_ccc", f"{title}Deviation CCC", spread, f"label_{spread}"),
-        Score(
-            f"{name}kl",
-            f"{title}KL",
-            (*columns, spread),
-            _divergence,
-            better=-1,
-            digits=3,
-            headline=not name,
+        _ccc(
+            f"{name}deviation_ccc",
+            f"{title}Deviation CCC",
+            spread,
+            label_spread,
+            headline=is_arousal,
         ),
-        Score(
-            f"{name}kl_constant",
-            f"{title}KL, constant",
-            columns,
-            _miss,
-            _least_constant_divergence,
-            -1,
-            3,
-            not name,
+        divergence(f"{name}kl", f"{title}KL", (*columns, spread), _divergence),
+        divergence(
+            f"{name}kl_constant", f"{title}KL, constant", columns, _miss, _least_constant_divergence
         ),
     )
 
@@ -142,9 +129,9 @@ RECOGNITION_SCORES = (
     *arousal_scores("label_arousal"),
     _ccc("valence_ccc", "Valence CCC", "valence", "label_valence"),
     _ccc("dominance_ccc", "Dominance CCC", "dominance", "label_dominance"),
-    *_uncertainty_scores("arousal", "", ""),
-    *_uncertainty_scores("valence", "valence_", "Valence: "),
-    *_uncertainty_scores("dominance", "dominance_", "Dominance: "),
+    *_uncertainty_scores("arousal"),
+    *_uncertainty_scores("valence"),
+    *_uncertainty_scores("dominance"),
 )
 
 
@@ -215,34 +202,19 @@ def category_scores(
         counts[2, numbers[prediction]] = 1
         return tuple(counts.flat)
 
-    def formula(sums: np.ndarray, f1: bool) -> np.ndarray:
-        hits, labelled, prediction = np.split(sums, 3, axis=-1)
-        each = hits / np.maximum((labelled + prediction) / 2 if f1 else labelled, 0.5)
-        return each.sum(-1) / (labelled > 0).sum(-1)
+    def recall(sums: np.ndarray) -> np.ndarray:
+        hits, labelled, _ = np.split(sums, 3, axis=-1)
+        return (hits / np.maximum(labelled, 1)).sum(-1) / (labelled > 0).sum(-1)
 
-    columns = (column, f"label_{column}")
-    prefix = f"{column}_" if title else ""
+    def f1(sums: np.ndarray) -> np.ndarray:
+        hits, labelled, heard = np.split(sums, 3, axis=-1)
+        return (2 * hits / np.maximum(labelled + heard, 1)).sum(-1) / (labelled > 0).sum(-1)
+
+    columns, prefix = (column, f"label_{column}"), f"{column}_" if title else ""
+    score = partial(Score, columns=columns, terms=terms, better=1, digits=3, headline=not title)
     return (
-        Score(
-            f"{prefix}uar",
-            f"{title}UAR",
-            columns,
-            terms,
-            partial(formula, f1=False),
-            1,
-            3,
-            not title,
-        ),
-        Score(
-            f"{prefix}f1",
-            f"{title or 'Macro '}F1",
-            columns,
-            terms,
-            partial(formula, f1=True),
-            1,
-            3,
-            not title,
-        ),
+        score(f"{prefix}uar", f"{title}UAR", formula=recall),
+        score(f"{prefix}f1", f"{title or 'Macro '}F1", formula=f1),
     )
 
 

@@ -24,7 +24,7 @@ def load_metrics(
 ) -> tuple[dict[str, Metric], dict[str, str]]:
     """Those that apply, and by name why any of them cannot be loaded."""
     metrics, missing = {}, {}
-    for name in filter(options.metrics.__contains__, metric_names()):
+    for name in [each for each in metric_names() if each in options.metrics]:
         try:
             if options.emotions or not metric_class(name).needs_emotions:
                 metrics[name] = metric_class(name)(options, device)
@@ -49,31 +49,37 @@ class Suite:
     def results_of_all(
         self, files: Iterable[Path], language: str | None
     ) -> dict[Path, dict[str, Result] | EmoconvError]:
+        found: dict[Path, dict[str, Result] | EmoconvError] = {}
+        distinct = list(dict.fromkeys(files))
+        for first in range(0, len(distinct), _BATCH_FILES):
+            found |= self._results_of_batch(distinct[first : first + _BATCH_FILES], language)
+        return found
+
+    def _results_of_batch(
+        self, files: Iterable[Path], language: str | None
+    ) -> dict[Path, dict[str, Result] | EmoconvError]:
         keys = {name: result_key(metric, language) for name, metric in self.metrics.items()}
         found: dict[Path, dict[str, Result] | EmoconvError] = {}
-        files = list(dict.fromkeys(files))
-        for first in range(0, len(files), _BATCH_FILES):
-            digests = {}
-            stored = dict[str, dict[str, Result]]()
-            speeches = {}
-            for audio in files[first : first + _BATCH_FILES]:
-                try:
-                    digest = file_digest(audio) if audio.is_file() else ""
-                    stored[digest] = self._cache.read(digest)
-                    if set(keys.values()) - stored[digest].keys():
-                        speeches[digest] = read_audio(audio).speech
-                    digests[audio] = digest
-                except EmoconvError as error:
-                    found[audio] = error
-            for name, key in keys.items():
-                if lacking := [digest for digest in speeches if key not in stored[digest]]:
-                    measured = self.metrics[name].measure_all(
-                        [*map(speeches.__getitem__, lacking)], language
-                    )
-                    for digest, result in zip(lacking, measured, strict=True):
-                        stored[digest][key] = result
-            for digest in speeches:
-                self._cache.write(digest, stored[digest])
-            for audio, digest in digests.items():
-                found[audio] = {name: stored[digest][key] for name, key in keys.items()}
+        digests: dict[Path, str] = {}
+        stored: dict[str, dict[str, Result]] = {}  # by digest, and then by key
+        speeches = {}  # by digest, of the files that lack a result
+        for audio in files:
+            try:
+                digest = file_digest(audio) if audio.is_file() else ""
+                stored[digest] = self._cache.read(digest)
+                if set(keys.values()) - stored[digest].keys():
+                    speeches[digest] = read_audio(audio).speech
+                digests[audio] = digest
+            except EmoconvError as error:
+                found[audio] = error
+        for name, key in keys.items():
+            if lacking := [digest for digest in speeches if key not in stored[digest]]:
+                batch = [speeches[digest] for digest in lacking]
+                results = self.metrics[name].measure_all(batch, language)
+                for digest, result in zip(lacking, results, strict=True):
+                    stored[digest][key] = result
+        for digest in speeches:
+            self._cache.write(digest, stored[digest])
+        for audio, digest in digests.items():
+            found[audio] = {name: stored[digest][key] for name, key in keys.items()}
         return found

@@ -84,9 +84,9 @@ def choose_trials(candidates: Sequence[Candidate], count: int) -> list[int]:
     """
 
     def least_used(most: int, *kinds: str) -> list[int]:
-        own = [each for each in candidates if each.kind in kinds]
-        own.sort(key=lambda each: (each.rated, each.waiting, random.random()))
-        return [each.id for each in own[:most]]
+        fitting = [each for each in candidates if each.kind in kinds]
+        fitting.sort(key=lambda each: (each.rated, each.waiting, random.random()))
+        return [each.id for each in fitting[:most]]
 
     checks = least_used(1, "check") + least_used(count > FEWEST_TRIALS, "trap")
     real = least_used(max(round(_REAL_SHARE * count), 1), "real")
@@ -163,9 +163,11 @@ def _targets(design: Design, systems: Iterable[ConvertedFiles]) -> list[Target]:
     return asked or sorted(known, key=lambda each: (each.emotion or "", each.arousal or 0))
 
 
-def _reference(source: Source, own: Sequence[Source], stored: Callable[[Source], str]) -> str:
+def _reference(
+    source: Source, of_speaker: Sequence[Source], stored: Callable[[Source], str]
+) -> str:
     """Another clip of the speaker where there is one: the source would give a real sample away."""
-    others = [each for each in own if each is not source]
+    others = [each for each in of_speaker if each is not source]
     random.shuffle(others)
     for other in others:
         try:

@@ -29,7 +29,7 @@ from emoconv.live.requests import (
 )
 from emoconv.pipeline.conversion import Conversion
 from emoconv.recognition.base import Recognizer
-from emoconv.recognition.responder import Responder
+from emoconv.recognition.responder import reply_fields
 from emoconv.serving.limits import Limits
 from emoconv.serving.server import guards, run_server
 
@@ -136,9 +136,7 @@ def _converted(
     if "respond_to" in sounds:
         if more or order.model_fields_set & {*LEVEL_FIELDS, *EMOTION_FIELDS}:
             raise EmoconvError("respond_to sets the level and the emotion itself")
-        responder = Responder(order.policy, recognizer)
-        responder.hear(sounds["respond_to"])
-        more = {"arousal": responder.target().arousal, "valence": responder.target().valence}
+        more = reply_fields(sounds["respond_to"], order.policy, recognizer)
     target = target_of(order, **more)
     return converter.convert(sounds["file"], target, start=order.start, end=order.end)
 

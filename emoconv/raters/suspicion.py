@@ -86,8 +86,8 @@ def _expected(clips: np.ndarray, places: np.ndarray) -> np.ndarray:
         log_confusion = np.log(confusion / confusion.sum(1, keepdims=True))
         scores = np.log(truth.mean(0) + 1e-9) + counts @ log_confusion.T
         truth = softmax(scores, axis=1)
-    own = log_confusion.T[places]
-    return np.vecdot(softmax(scores[clips] - own, axis=1), np.exp(own))
+    of_answer = log_confusion.T[places]
+    return np.vecdot(softmax(scores[clips] - of_answer, axis=1), np.exp(of_answer))
 
 
 def _evidence_of_time(times: Question, raters: int) -> np.ndarray:

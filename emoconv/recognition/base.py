@@ -88,10 +88,11 @@ class Recognizer(ABC):
                 spoken[second] += min(stop, (second + 1) * rate) - max(start, second * rate)
         enough = min(_LEAST_SPOKEN_SHARE * rate, max(spoken.values()))
         starts, stops = np.array(spans).T
-        for second in progress(
-            [each for each in spoken if spoken[each] >= enough], "following", leave=False
-        ):
-            first = max((second - 1) * rate, starts[np.searchsorted(stops, second * rate, "right")])
-            last = min((second + 2) * rate, stops[np.searchsorted(starts, (second + 1) * rate) - 1])
+        rated = [second for second in spoken if spoken[second] >= enough]
+        for second in progress(rated, "following", leave=False):
+            # The context ends with the first and the last phrase that the second touches.
+            earliest = starts[np.searchsorted(stops, second * rate, "right")]
+            latest = stops[np.searchsorted(starts, (second + 1) * rate) - 1]
+            first, last = max((second - 1) * rate, earliest), min((second + 2) * rate, latest)
             prediction = self.predict(buffer.read(int(first), int(last)).speech)
             yield Moment(second, min(second + 1, buffer.seconds), prediction)

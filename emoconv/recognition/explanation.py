@@ -122,10 +122,8 @@ def dream(recognizer: TrainedRecognizer, speeches: Sequence[np.ndarray], steps: 
 
 def _mean_buzz(speeches: Sequence[np.ndarray]) -> torch.Tensor:
     """Complex (frames, bins): pulses at 160 Hz in as much noise, with the speeches' spectrum."""
-    at_generator_power = (normalise_power(torch.from_numpy(each))[None] for each in speeches)
-    magnitude = torch.stack(
-        [spectrum(each, MEL)[0].abs().mean(0) for each in at_generator_power]
-    ).mean(0)
+    levelled = [normalise_power(torch.from_numpy(each))[None] for each in speeches]
+    magnitude = torch.stack([spectrum(each, MEL)[0].abs().mean(0) for each in levelled]).mean(0)
     source = torch.randn(1, _DREAM_SAMPLES, generator=torch.Generator().manual_seed(0))
     source[:, ::100] += 10
     return spectrum(source, _DREAM_MEL)[0] * magnitude

@@ -83,10 +83,9 @@ def _acoustic(speech: EncoderPass, device: torch.device) -> torch.Tensor:
     frames = speech.speech.shape[-1] // STEP_SAMPLES * 2
     mels = log_mel(normalise_power(speech.speech.to(device)), _FRAME_MEL)[:, :frames]
     clips = speech.speech.detach().cpu().numpy()
+    shares_track = len(clips) == 1 and not speech.speech.requires_grad
     melodies = []
-    for f0 in (
-        [speech.f0] if len(clips) == 1 and not speech.speech.requires_grad else map(track_f0, clips)
-    ):
+    for f0 in [speech.f0] if shares_track else map(track_f0, clips):
         log_f0, voiced = log_f0_of_frames(f0, frames)
         slope = np.diff(log_f0, prepend=log_f0[0]).clip(-0.1, 0.1) * voiced
         melodies.append(np.column_stack([log_f0, voiced, slope]))

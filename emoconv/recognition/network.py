@@ -103,13 +103,12 @@ class RecognizerNetwork(nn.Module):
     def head_inputs(self, features: torch.Tensor, mask: torch.Tensor) -> Iterator[torch.Tensor]:
         """(batch, frames, width) for each head."""
         states = self.encode(features, mask)
-        layers = (
+        layers = [
             (states[:, index] - self.mean[index]) / self.deviation[index]
             for index in range(self.config.layers)
-        )
+        ]
         if self.layer_logits is not None:
-            mixed = torch.stack([*layers], dim=-1) @ self.layer_logits.softmax(0)
-            layers = (each for each in [mixed])
+            layers = [torch.stack(layers, dim=-1) @ self.layer_logits.softmax(0)]
         for frames in layers:
             if self.training and self.config.features == "encoder":
                 # Whole channels, as single values are redundant over time.

@@ -65,9 +65,9 @@ def projections_plot(
     figure = Figure((2.3 * len(points) + 1.5, 2.5 * len(colourings)), layout="constrained")
     grid = figure.subplots(len(colourings), len(points), squeeze=False)
     for row, (title, classes) in zip(grid, colourings.items(), strict=True):
-        for axes, own in zip(row, points.values(), strict=True):
+        for axes, of_layer in zip(row, points.values(), strict=True):
             for number, name in enumerate(names):
-                chosen = own[[each == name for each in classes]]
+                chosen = of_layer[[each == name for each in classes]]
                 axes.scatter(*chosen.T, s=7, color=f"C{number}", label=literal(name), alpha=0.7)
             axes.set(xticks=[], yticks=[])
         row[0].set_ylabel(title)

@@ -45,11 +45,8 @@ class TrainedRecognizer(Recognizer):
 
     def outputs(self, speech: Speech) -> tuple[torch.Tensor, torch.Tensor]:
         # cuDNN's LSTM has no gradient outside training.
-        with (
-            torch.backends.cudnn.flags(enabled=False)
-            if self.config.head == "lstm"
-            else nullcontext()
-        ):
+        is_lstm = self.config.head == "lstm"
+        with torch.backends.cudnn.flags(enabled=False) if is_lstm else nullcontext():
             outputs = self.network(self.features(speech))
         return outputs.ratings.mean(2), outputs.logits.mean(2)
 

@@ -127,3 +127,11 @@ class Responder:
         for name, estimate in (("arousal", self._arousal), ("valence", self._valence)):
             if (rating := getattr(rated, name)) is not None:
                 estimate.update(rating, rated.deviations.get(name, _USUAL_DEVIATION), seconds)
+
+
+def reply_fields(source: Any, policy: str, recognizer: str | Recognizer) -> dict[str, Any]:
+    """The fields of a `Target` that answers one recording."""
+    responder = Responder(policy, recognizer)
+    responder.hear(source)
+    target = responder.target()
+    return {"arousal": target.arousal, "valence": target.valence}

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from emoconv.encoders.pretrained import cached_file, split_revision
+from emoconv.encoders.pretrained import PLUGIN, cached_file, split_revision
 from emoconv.errors import EmoconvError, first_line
 from emoconv.recognition.audeering import audeering_checkpoint
 from emoconv.store import open_model
@@ -16,9 +16,10 @@ RECOGNIZER_KEYS = ("recognizer", "steering", "teacher")
 def checkpoint_keys(fields: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
     """Each key that names a transformers checkpoint, and that name."""
     for key, value in fields.items():
+        is_name = key == "name" or (key == "vocoder" and fields.get("kind") == "speecht5")
         if isinstance(value, dict):
             yield from checkpoint_keys(value, f"{prefix}{key}.")
-        elif key == "name" or (key == "vocoder" and fields.get("kind") == "speecht5"):
+        elif is_name and not value.startswith(PLUGIN):
             yield prefix + key, value
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+import torch
 from sklearn.linear_model import LogisticRegression
 
 from emoconv.conversation.group_affect import load_group_model
@@ -58,6 +59,6 @@ def _of_interlocutor(
     return scores, hits
 
 
-def _speech_rates(talks: Sequence[np.ndarray]) -> np.ndarray:
+def _speech_rates(talks: Sequence[torch.Tensor]) -> np.ndarray:
     """(talks, 1)."""
     return np.array([[talk[:, FEATURES.index("speech_rate")].mean()] for talk in talks])

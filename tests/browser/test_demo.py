@@ -96,6 +96,17 @@ def test_a_clip_that_is_replaced_during_a_job_never_shows(demo, tmp_path):
     assert downloaded(demo)[0].startswith(OTHER_EXAMPLE.stem)
 
 
+def test_it_recovers_from_a_dropped_connection(demo):
+    upload(demo, EXAMPLE)
+    has_text(demo, "#verdict", "After")
+    demo.context.set_offline(True)
+    demo.get_by_role("button", name="Example: a high voice").click()
+    expect(demo.get_by_text(re.compile("connection", re.I)).first).to_be_visible()
+    demo.context.set_offline(False)
+    demo.get_by_role("button", name="Example: a low voice").click()
+    expect(demo.locator("#result a[download]")).to_have_attribute("download", re.compile("home"))
+
+
 def test_a_bad_clip_is_named_and_a_good_one_recognized(demo, tmp_path):
     upload(demo, write(tmp_path / "long.wav", np.tile(voice(), 90)))
     expect(demo.get_by_text("too long (90.0 s; at most 60)")).to_be_visible()
@@ -142,7 +153,7 @@ def test_the_coach_takes_up_an_answer(demo):
     has_text(demo, "#question", "What would you like")
     demo.locator("#answer").get_by_label("Upload file").click()
     upload(demo, OTHER_EXAMPLE, "#answer")
-    has_text(demo, "#question", "You said, you found the letter")
+    has_text(demo, "#question", "You said, we will be home")
 
 
 def test_audio_is_gone_after_a_visitor_leaves(demo, temporary, tmp_path):

@@ -173,3 +173,12 @@ def test_meetings_rise_with_a_shift_and_keep_their_loudness(converter, corpora):
     assert judge.recognize(result).arousal > judge.recognize(source).arousal + 0.7
     assert loudness(result.samples, RATE) == pytest.approx(loudness(source.samples, RATE), abs=0.5)
     np.testing.assert_array_equal(result.samples[:RATE], source.samples[:RATE])
+
+
+def test_phrases_on_several_threads_give_the_same_sound(converter, monkeypatch):
+    talk, results = np.tile(np.pad(said(EXAMPLE), (0, 16_000)), 5), []
+    for threads in (1, 3):
+        monkeypatch.setattr("torch.get_num_threads", lambda threads=threads: threads)
+        results.append(converter.convert(talk, 6, sample_rate=16_000))
+    assert len(results[0].phrases) >= 4
+    np.testing.assert_allclose(results[0].samples, results[1].samples, atol=2e-3)

@@ -180,3 +180,17 @@ def test_two_processes_keep_equal_weights_in_mixed_precision(common, tmp_path):
     events = EventAccumulator(str(folder / "tensorboard")).Reload()
     assert {"clip1/real", "clip1/rebuilt", "clip2/excited"} < set(events.Tags()["audio"])
     assert "train/discriminators" in events.Tags()["scalars"]
+
+
+def test_the_small_recipes_losses_train_by_muon_in_bf16_and_resume(cli, common, tmp_path):
+    keys = (
+        *("model.units.clusters=8", "model.generator.layers=1", "warm_up.length=1", "pairs=6"),
+        *("train.batch_size=2", "warm_up.batch_size=2", "segment_seconds=0.4", "dev_segments=2"),
+    )
+    command = "train", FOLDER / "small.yaml", *common, *keys, "data.corpus_weights={}"
+    finished = cli(*command, "train.steps=1")
+    assert finished.status == 0, finished.err
+    assert all(f" {name} " in finished.err for name in ("encoder", "movement", "distortion"))
+    assert "resuming after step 1" in cli(*command, "train.steps=2").err
+    assert torch.load(tmp_path / "run/training/adversarial/last.pt")["muon"]["state"]
+    cli(*command, "encoder=null").refused("need each other")

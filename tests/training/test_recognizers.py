@@ -10,10 +10,10 @@ import transformers
 from safetensors.torch import load_file
 
 import emoconv
+from emoconv.corpora.folds import split_into_folds
 from emoconv.corpora.manifest import Clip, read_manifests, write_manifest
 from emoconv.encoders.text import TextEncoder
 from emoconv.store import WEIGHTS
-from emoconv.training.data.folds import split_into_folds
 from emoconv.training.data.sampling import oversampled
 from tests.helpers import EXAMPLE, RECIPES, miniature_recola, on_two_processes, voice, write
 

@@ -10,11 +10,12 @@ from types import SimpleNamespace
 import pytest
 from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
 
+import emoconv
 from emoconv.cli import main
 from emoconv.corpora.manifest import read_manifests, write_manifest
 from emoconv.evaluation.sweep import Sweep
 from emoconv.training.engine.recipe import read_recipe
-from tests.helpers import EXAMPLE, RECIPES, ROOT, voice, write
+from tests.helpers import EXAMPLE, RECIPES, ROOT, on_two_processes, voice, write
 
 TINY = RECIPES / "recognizer" / "tiny.yaml"
 
@@ -48,6 +49,10 @@ def test_the_check_takes_steps_and_leaves_nothing(cli, common, tmp_path):
     for word in ("million parameters", "s a step", "peak memory", "training: about", "disk"):
         assert word in finished.out
     assert [path.name for path in tmp_path.rglob("*")] == ["cache"]
+
+
+def test_the_check_runs_under_a_launcher(common):
+    assert "s a step" in on_two_processes("-m", "emoconv", "train", TINY, *common, "--check")
 
 
 def test_with_random_weights_it_needs_no_corpus(cli, tmp_path, monkeypatch):
@@ -130,6 +135,35 @@ def test_an_own_generator_and_loss_train_and_run_only_with_their_file(
     )
     assert "--plugin" in refused.stderr and not (tmp_path / "a.wav").exists()
     assert cli(*options, "--plugin", plugin).status == 0
+
+
+ENCODER_AND_VOCODER = """
+import torch
+from emoconv.dsp.mel import Mel, log_mel
+from emoconv.encoders.speech import ENCODERS
+from emoconv.models.vocoders import VOCODERS
+
+class Mels(torch.nn.Module):
+    def forward(self, speech):
+        return [log_mel(speech, Mel(hop=320, bands=12))[:, :-1]]
+
+class Narrow(VOCODERS["griffin-lim"]):
+    mel = Mel(fft_size=512, hop=160, bands=40)
+
+ENCODERS["mels"] = lambda depth: (Mels(), 12)
+VOCODERS["narrow"] = Narrow
+"""
+
+
+def test_an_own_encoder_and_vocoder_train_and_convert(cli, common, tmp_path, monkeypatch):
+    monkeypatch.setenv("EMOCONV_PLUGINS", "")
+    (plugin := tmp_path / "my_parts.py").write_text(ENCODER_AND_VOCODER)
+    keys = "model.units={name: 'plugin:mels', layer: 0, clusters: 8}", "model.output.kind=narrow"
+    finished = cli("train", RECIPES / "diffusion" / "tiny.yaml", *common, *keys, f"plugin={plugin}")
+    assert finished.status == 0, finished.err
+    converter = emoconv.load_converter(tmp_path / "run")
+    assert (converter.network.config.mel.bands, converter.network.config.unit_width) == (40, 12)
+    assert converter.convert(EXAMPLE, 6).samples.std() > 0.01
 
 
 def test_any_column_is_learned_and_scored_for_each_speaker(cli, tmp_path):

@@ -1,11 +1,16 @@
 import json
+import runpy
+import sys
+from contextlib import contextmanager
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
+import yaml
 
 from emoconv import Responder
-from emoconv.demo.coach import Coach, said_back
-from tests.helpers import EXAMPLE, OTHER_EXAMPLE, write
+from emoconv.demo.coach import QUESTIONS, Coach, said_back
+from tests.helpers import EXAMPLE, OTHER_EXAMPLE, ROOT, said, write
 
 
 def test_an_answer_is_said_back_in_the_second_person():
@@ -26,4 +31,24 @@ def test_a_whole_conversation_with_a_break_ends_in_the_plan(converter, tmp_path)
     for _ in range(4):
         turn = coach.hear(answers, responder, EXAMPLE)
     assert coach.open_question(answers) is None and turn.speech.recording.seconds > 5
-    assert "Your goal: you found the letter" in turn.text and "step: the train" in turn.text
+    assert "Your goal: we will be home" in turn.text and "step: the train" in turn.text
+
+
+def test_the_terminal_script_resumes_and_keeps_only_text(tmp_path, monkeypatch, capsys):
+    pytest.importorskip("piper")
+
+    @contextmanager
+    def microphone(rate, channels, callback):
+        callback(said(EXAMPLE)[:, None])
+        yield
+
+    played = []
+    speaker = SimpleNamespace(InputStream=microphone, play=lambda *each, **_: played.append(each))
+    names = yaml.safe_load(QUESTIONS.read_text())["questions"]
+    (notes := tmp_path / "notes.json").write_text(json.dumps(dict.fromkeys([*names][:-1], "Rest.")))
+    monkeypatch.setitem(sys.modules, "sounddevice", speaker)
+    monkeypatch.setattr("builtins.input", lambda _: "")
+    monkeypatch.setattr(sys, "argv", ["coach.py", str(notes)])
+    runpy.run_path(ROOT / "demo" / "coach.py", run_name="__main__")
+    assert len(played) == 2 and "Your goal: rest" in capsys.readouterr().out
+    assert "train" in notes.read_text() and [*tmp_path.iterdir()] == [notes]

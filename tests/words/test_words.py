@@ -17,6 +17,7 @@ from emoconv.dsp.focus import with_focus
 from emoconv.dsp.intonation import f0_ending
 from emoconv.emotion.target import Controls
 from emoconv.encoders.transcriber import Transcriber
+from emoconv.training.prominence.questions import Utterance, as_question
 from emoconv.words import transcription
 from emoconv.words.script import read_script
 from emoconv.words.search import find_words
@@ -159,3 +160,16 @@ def test_a_script_runs_again_without_whisper(cli, tmp_path, monkeypatch):
     assert np.array_equal(
         *(read_audio(each).samples[:8000] for each in (source, tmp_path / "a.wav"))
     )
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_question_made_for_training_dips_on_its_focus_and_ends_high(words, seed):
+    speech = read_audio(EXAMPLE).speech
+    statement = Utterance(speech, track_f0(speech), words, np.ones(len(words), int))
+    question = as_question(statement, np.random.default_rng(seed))
+    (focus,) = np.flatnonzero(question.labels == 2)
+    assert not question.labels[focus + 1 :].any()
+    start, end = (round(100 * each) for each in question.words[focus][1:3])
+    f0 = np.where(question.f0 > 0, question.f0, np.nan)
+    assert np.nanmin(f0[start:end]) < np.nanmedian(f0)
+    assert focus >= len(question.words) - 2 or f0[question.f0 > 0][-1] > np.nanmin(f0[start:end])

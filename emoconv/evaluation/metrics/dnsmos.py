@@ -80,12 +80,9 @@ class Dnsmos(Metric):
             if int((second + _WINDOW_SECONDS) * SPEECH_RATE) - second * SPEECH_RATE == length:
                 window = spectrum[second * _HOPS_A_SECOND :][: _SECONDS * _HOPS_A_SECOND]
                 hidden = torch.cat([*map(of_second, range(second, second + _SECONDS))], dim=2)
-                hidden[:, :, : _REACH // 2] = self._shared(window[: 2 * _REACH])[
-                    :, :, : _REACH // 2
-                ]
-                hidden[:, :, -_REACH // 2 :] = self._shared(window[-2 * _REACH :])[
-                    :, :, -_REACH // 2 :
-                ]
+                edge = _REACH // 2  # there, a window has not heard what lies beyond it
+                hidden[:, :, :edge] = self._shared(window[: 2 * _REACH])[:, :, :edge]
+                hidden[:, :, -edge:] = self._shared(window[-2 * _REACH :])[:, :, -edge:]
                 outputs.append(self._rest(hidden).cpu().numpy())
         return {
             name: float(np.polyval(polynomial, raw).mean())
@@ -113,15 +110,13 @@ class Dnsmos(Metric):
 
     def _rest(self, hidden: torch.Tensor) -> torch.Tensor:
         for index, (weight, bias) in enumerate(self._layers[_REACH:]):
-            hidden = F.conv2d(
-                F.max_pool2d(hidden, 2) if index else hidden, weight, bias, padding=1
-            ).relu_()
+            pooled = F.max_pool2d(hidden, 2) if index else hidden
+            hidden = F.conv2d(pooled, weight, bias, padding=1).relu_()
         hidden = hidden.amax((0, 2, 3))
-        for index, (weight, bias) in enumerate(
-            zip(self._dense[::2], self._dense[1::2], strict=True)
-        ):
-            hidden = (hidden.relu() if index else hidden) @ weight + bias
-        return hidden
+        *inner, (last_weight, last_bias) = zip(self._dense[::2], self._dense[1::2], strict=True)
+        for weight, bias in inner:
+            hidden = (hidden @ weight + bias).relu()
+        return hidden @ last_weight + last_bias
 
 
 METRIC = Dnsmos

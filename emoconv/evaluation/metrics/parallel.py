@@ -35,7 +35,7 @@ def _gain(name: str, title: str, column: str) -> Score:
         name,
         title,
         (column, f"source_{column}"),
-        lambda own, source: (source - own, source),
+        lambda result, source: (source - result, source),
         better=1,
         headline=True,
     )
@@ -118,15 +118,15 @@ def _analysed(path: Path, digest: str) -> Spoken | None:
     return analyse(read_audio(path, _LONGEST_SECONDS).speech)
 
 
-def distances(own: Spoken | None, take: Spoken | None) -> Result:
+def distances(spoken: Spoken | None, take: Spoken | None) -> Result:
     """Empty where either has no voice."""
-    if not own or not take:
+    if not spoken or not take:
         return {}
-    ours, theirs = align(own.cepstra, take.cepstra)
+    ours, theirs = align(spoken.cepstra, take.cepstra)
     distortion = DECIBELS_A_CEPSTRAL_UNIT * np.linalg.norm(
-        own.cepstra[ours] - take.cepstra[theirs], axis=1
+        spoken.cepstra[ours] - take.cepstra[theirs], axis=1
     )
-    f0 = np.stack([own.f0[ours], take.f0[theirs]]).astype(np.float64)
+    f0 = np.stack([spoken.f0[ours], take.f0[theirs]]).astype(np.float64)
     f0 = f0[:, (voiced := f0.all(0))]
     enough = voiced.sum() > 2
     return {
@@ -135,12 +135,12 @@ def distances(own: Spoken | None, take: Spoken | None) -> Result:
         "f0_rmse": float(np.sqrt(np.square(f0[0] - f0[1]).mean())) if enough else None,
         "f0_correlation": float(np.corrcoef(f0).min()) if enough and f0.std(1).all() else None,
         "semitones_off": float(np.abs(np.diff(semitones(f0), axis=0)).mean()) if enough else None,
-        "duration_difference": abs(own.seconds - take.seconds),
-        "spoken": own.seconds,
+        "duration_difference": abs(spoken.seconds - take.seconds),
+        "spoken": spoken.seconds,
         "take_spoken": take.seconds,
-        "movement": f0_movement(own.f0),
+        "movement": f0_movement(spoken.f0),
         "take_movement": f0_movement(take.f0),
-        "ending": f0_ending(own.f0),
+        "ending": f0_ending(spoken.f0),
     }
 
 

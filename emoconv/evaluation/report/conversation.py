@@ -55,10 +55,10 @@ def render_conversation(summary: Summary, talk: Talk) -> str:
 def _leads(pairs: Sequence[Mapping[str, Any]]) -> Iterator[dict[str, Any]]:
     """In arousal, and only where shuffled partners seldom match it."""
     for pair in pairs:
-        own = pair["features"].get("arousal")
-        if own and own["lag"]["p"] <= LEADING_P and (lag := own["lag"]["value"]):
+        arousal = pair["features"].get("arousal")
+        if arousal and arousal["lag"]["p"] <= LEADING_P and (lag := arousal["lag"]["value"]):
             leader, follower = pair["speakers"][:: 1 if lag > 0 else -1]
-            found = own["lagged_correlation"]
+            found = arousal["lagged_correlation"]
             yield {"leader": leader, "follower": follower, "seconds": abs(lag)} | {
                 "correlation": found["value"],
                 "shuffled": found["shuffled"],
@@ -71,8 +71,8 @@ def _timeline(summary: Summary) -> Figure:
     figure = Figure((10, sum(heights) + 0.6), layout="constrained")
     turns, *panels = figure.subplots(3, sharex=True, height_ratios=heights)
     for number, speaker in enumerate(speakers):
-        own = [each for each in summary["turns"] if each["speaker"] == speaker["name"]]
-        spans = [(each["start"], each["end"] - each["start"]) for each in own]
+        taken = [each for each in summary["turns"] if each["speaker"] == speaker["name"]]
+        spans = [(each["start"], each["end"] - each["start"]) for each in taken]
         turns.broken_barh(spans, (number - 0.4, 0.8), facecolor=f"C{number}")
         for axes, name in zip(panels, _RATINGS, strict=True):
             signal = speaker["signals"][name]

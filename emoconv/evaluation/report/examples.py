@@ -45,19 +45,19 @@ def examples(rows: Sequence[Row]) -> Iterator[dict[str, Any]]:
     files = list(dict.fromkeys(row["file"] for row in scored))
     places = sorted({(2 * index + 1) * len(files) // (2 * _EXAMPLES) for index in range(_EXAMPLES)})
     for file in (files[place] for place in places if files):
-        own = [row for row in scored if row["file"] == file]
-        speeches = {"source": _excerpt(own[0]["source_audio"])}
-        if take := next((row for row in own if row["take_audio"]), None):
+        of_file = [row for row in scored if row["file"] == file]
+        speeches = {"source": _excerpt(of_file[0]["source_audio"])}
+        if take := next((row for row in of_file if row["take_audio"]), None):
             speeches |= {
                 describe(take): _excerpt(take["audio"]),
                 "the real take": _excerpt(take["take_audio"]),
             }
         else:
-            own.sort(key=lambda row: row["level"] or 0)
-            speeches |= {describe(row): _excerpt(row["audio"]) for row in (own[0], own[-1])}
+            of_file.sort(key=lambda row: row["level"] or 0)
+            speeches |= {describe(row): _excerpt(row["audio"]) for row in (of_file[0], of_file[-1])}
         yield {
             "file": file,
-            "text": own[0].get("reference"),
+            "text": of_file[0].get("reference"),
             "figure": figure_address(spectrograms(speeches), "jpeg"),
             "players": {title: sound_address(speech) for title, speech in speeches.items()},
         }

@@ -42,20 +42,15 @@ def level_plot(
     lines = []
     for index, system in enumerate(systems):
         points = np.array([(group[column], group[score]) for group in system[grouping]], float)
-        style: dict[str, Any] = (
-            {"color": "0.45" if "version" in system else "k", "ls": "--"}
-            if system["baseline"]
-            else {}
-        )
-        lines += axes.plot(
-            *points.reshape(-1, 2).T, marker=_MARKERS[index % len(_MARKERS)], **style
-        )
+        style: dict[str, Any] = {"marker": _MARKERS[index % len(_MARKERS)]}
+        if system["baseline"]:  # no conversion is grey, and real speech black
+            style |= {"color": "0.45" if "version" in system else "k", "ls": "--"}
+        lines += axes.plot(*points.reshape(-1, 2).T, **style)
     axes.set(xlabel=labels[0], ylabel=labels[1], xticks=range(1, 8))
     axes.grid(alpha=0.25)
     names = [textwrap.fill(system["name"], _LEGEND_CHARACTERS) for system in systems]
-    for text in figure.legend(
-        lines, names, fontsize=8, loc="outside lower center", frameon=False
-    ).texts:
+    legend = figure.legend(lines, names, fontsize=8, loc="outside lower center", frameon=False)
+    for text in legend.texts:
         text.set_parse_math(False)
     return figure_address(figure)
 

@@ -29,14 +29,15 @@ def claim_folder(
         earlier = json.loads((folder / SUMMARY).read_bytes())
         if earlier["subject"] == json.loads(json.dumps(subject)):
             lost = [name for name in earlier["judges"] if name not in metrics]
-            lost += ["listeners' ratings"] * ("listening" in earlier and not rated)
+            if "listening" in earlier and not rated:
+                lost.append("listeners' ratings")
             if lost and not overwrite:
                 raise EmoconvError(
                     f"{folder / SUMMARY}: also has {', '.join(lost)}, which would be lost; "
                     "choose another folder or pass --overwrite"
                 )
             return
-    for name in (*REPORT_FILES, *[RATINGS] * rated):
+    for name in (*REPORT_FILES, RATINGS) if rated else REPORT_FILES:
         refuse_existing(folder / name, overwrite)
 
 
@@ -46,22 +47,22 @@ def write_report(
     rows: Mapping[str, list[Row]],
     ratings: Sequence[Row] | None,
 ) -> None:
-    flat = [row for own in rows.values() for row in own]
-    columns = [name for name in {name: 0 for row in flat for name in row} if name not in _UNLISTED]
-    had_ratings = (folder / SUMMARY).is_file() and b'"listening": {' in (
-        folder / SUMMARY
-    ).read_bytes()
+    flat = [row for of_system in rows.values() for row in of_system]
+    earlier = (folder / SUMMARY).read_bytes() if (folder / SUMMARY).is_file() else b""
+    had_ratings = b'"listening": {' in earlier
     # The summary first: it is what marks the other two as this evaluation's own.
-    _write(
-        folder / SUMMARY, json.dumps({"format_version": FORMAT_VERSION} | summary, indent=2) + "\n"
-    )
-    _write(folder / SCORES, csv_text(columns, flat))
+    versioned = {"format_version": FORMAT_VERSION} | summary
+    _write(folder / SUMMARY, json.dumps(versioned, indent=2) + "\n")
+    _write(folder / SCORES, csv_text(_listed_columns(flat), flat))
     _write(folder / PAGE, render_page(summary, rows))
     if ratings is not None:
-        columns = [name for name in next(iter(ratings), ["listener"]) if name not in _UNLISTED]
-        _write(folder / RATINGS, csv_text(columns, ratings))
+        _write(folder / RATINGS, csv_text(_listed_columns(ratings) or ["listener"], ratings))
     elif had_ratings:
         (folder / RATINGS).unlink(missing_ok=True)
+
+
+def _listed_columns(rows: Sequence[Row]) -> list[str]:
+    return list(dict.fromkeys(name for row in rows for name in row if name not in _UNLISTED))
 
 
 def _write(path: Path, text: str) -> None:

@@ -49,11 +49,10 @@ def render_page(summary: Mapping[str, Any], rows: Mapping[str, list[Row]]) -> st
             "examples": {name: list(examples(rows[name])) for name in evaluated},
             "worst": {name: list(worst_cases(rows[name])) for name in evaluated},
             "listener_scores": LISTENER_SCORES,
-            "listener_latex": "listening" in summary
-            and tables.latex(tables.listener_table(summary["listening"], intervals=True)),
-            "pair_latex": "listening" in summary
-            and tables.latex(tables.pair_table(summary["listening"])),
             "pair_verdict": tables.pair_verdict,
             "excerpt_seconds": EXCERPT_SECONDS,
         }
+    if listening := summary.get("listening"):
+        context["listener_latex"] = tables.latex(tables.listener_table(listening, intervals=True))
+        context["pair_latex"] = tables.latex(tables.pair_table(listening))
     return render(summary["kind"], context)

@@ -23,14 +23,8 @@ _LATEX_ESCAPES = str.maketrans(
     {char: f"\\{char}" for char in "&%$#_{}"}
     | {"[": "{[}", "]": "{]}", "*": "{*}"}  # else read as options of the line break before them
     | {"±": r"$\pm$", "↑": r"$\uparrow$", "↓": r"$\downarrow$"}
-    | {
-        char: f"\\text{name}{{}}"
-        for char, name in zip(
-            "\\~^<>|",
-            ("backslash", "asciitilde", "asciicircum", "less", "greater", "bar"),
-            strict=True,
-        )
-    }
+    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
+    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
 
 
@@ -47,7 +41,7 @@ def measured_scores(summary: Mapping[str, Any]) -> list[Score]:
 
 def lines(summary: Mapping[str, Any]) -> list[dict[str, Any]]:
     """The systems, and real speech where the data has some at the targets."""
-    return [*summary["systems"], *filter(None, [summary.get("real")])]
+    return summary["systems"] + ([summary["real"]] if summary.get("real") else [])
 
 
 def headline_table(summary: Mapping[str, Any], intervals: bool = False) -> Table:
@@ -82,9 +76,7 @@ def listener_table(listening: Mapping[str, Any], intervals: bool = False) -> Tab
 
 def pair_table(listening: Mapping[str, Any]) -> Table:
     """From -2, clearly the second, to 2, clearly the first."""
-    table = [
-        ["Pair", *(f"{each[0].upper()}{each[1:]}" for each in _PREFERENCES.values()), "Ratings"]
-    ]
+    table = [["Pair", *(each.capitalize() for each in _PREFERENCES.values()), "Ratings"]]
     for pair in listening["pairs"]:
         cells = [
             f"{number(pair[name], 2)} ({interval(pair['intervals'][name], 2) or 'no interval'})"

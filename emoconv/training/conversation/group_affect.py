@@ -49,11 +49,15 @@ def rated_conversations(config: GroupConfig, clips: Sequence[Clip]) -> list[Rate
         by_file[clip.audio].append(clip)
     return [
         Rated(
-            own,
-            group_inputs(config, read_signals(path), [(clip.start or 0, clip.end) for clip in own]),
-            torch.tensor([[getattr(clip, name) or torch.nan for name in RATINGS] for clip in own]),
+            windows,
+            group_inputs(
+                config, read_signals(path), [(clip.start or 0, clip.end) for clip in windows]
+            ),
+            torch.tensor(
+                [[getattr(clip, name) or torch.nan for name in RATINGS] for clip in windows]
+            ),
         )
-        for path, own in progress(by_file.items(), "windows", leave=False)
+        for path, windows in progress(by_file.items(), "windows", leave=False)
     ]
 
 

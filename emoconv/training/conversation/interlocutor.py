@@ -140,9 +140,8 @@ def set_up(recipe: InterlocutorRecipe, run: Run) -> InterlocutorTask:
         raise EmoconvError("data.manifest: needs each clip's interlocutor, both human and machine")
     if any(clip.segment for clip in clips):
         raise EmoconvError("data.manifest: a talk with an interlocutor must be a whole file")
-    if len(
-        languages := {clip.language and language_code(clip.language) for clip in clips}
-    ) > 1 or not (language := languages.pop()):
+    language, *others = {clip.language and language_code(clip.language) for clip in clips}
+    if others or not language:
         raise EmoconvError("data.manifest: needs one language, and that on every clip")
     if recipe.init and recipe.model.kind == "forest":
         raise EmoconvError("init: a forest is always grown anew")

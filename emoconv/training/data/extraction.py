@@ -84,11 +84,11 @@ def extract_features(
     wanted = ["units", "speaker", *sorted(extras)]
     caches = {name: run.cache(name, known[name][0]) for name in (*wanted, "prediction")}
     rated = [clip for clip in clips if "prediction" in extras or clip.arousal is None]
-    for names, own in ((wanted, clips), (["prediction"], rated)):
+    for names, needing in ((wanted, clips), (["prediction"], rated)):
         extractors: dict[FeatureCache, Extractor] = {
             caches[name]: partial(_extract, name, known[name][1]) for name in names
         }
-        fill_caches(extractors, own, run.accelerator, encoders.over)
+        fill_caches(extractors, needing, run.accelerator, encoders.over)
     return Extracted(CachedFeatures(caches), encoders, codebook)
 
 

@@ -88,7 +88,7 @@ class Optimizer:
                 group.update(betas=self.settings.betas, weight_decay=self.settings.weight_decay)
 
 
-def _hidden_matrices(network: nn.Module) -> list[nn.Parameter]:
+def _hidden_matrices(network: nn.Module) -> list[torch.Tensor]:
     """The weights of its linear layers, but for the narrow ones at its inputs and outputs."""
     weights = [each.weight for each in network.modules() if isinstance(each, nn.Linear)]
     return [each for each in weights if each.requires_grad and min(each.shape) >= _LEAST_WIDTH]

@@ -83,7 +83,7 @@ class Recipe(Settings):
     description: str = ""
     output: Path
     init: str | None = None  # a model to start from, whose design is then this one's
-    plugin: Path | None = None  # a Python file that adds a generator, a loss or a vocoder
+    plugin: Path | None = None  # a Python file that adds a generator, loss, encoder or vocoder
     device: str | None = None  # None: a GPU if one works
     data: DataSettings
     train: TrainSettings

@@ -30,8 +30,10 @@ def copy_weights(
             axis, first = place
             fresh, rows = weight.unbind(axis), value.unbind(axis)
             known = dict(zip(start_emotions, rows[first:], strict=False))
-            own = [known.get(each, row) for each, row in zip(emotions, fresh[first:], strict=False)]
-            rows = (*rows[:first], *own, *rows[first + len(start_emotions) :])
+            of_emotions = [
+                known.get(each, row) for each, row in zip(emotions, fresh[first:], strict=False)
+            ]
+            rows = (*rows[:first], *of_emotions, *rows[first + len(start_emotions) :])
             value = torch.stack(rows, axis) if rows else weight
         if value.shape != weight.shape:
             raise EmoconvError(

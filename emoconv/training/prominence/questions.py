@@ -59,8 +59,9 @@ def as_question(statement: Utterance, random: np.random.Generator) -> Utterance 
 
 
 def _random_piece(whole: Utterance, random: np.random.Generator) -> Utterance:
-    count = min(random.integers(*_WORDS), len(whole.words))
-    kept = slice(first := random.integers(len(whole.words) - count + 1), first + count)
+    count = min(int(random.integers(*_WORDS)), len(whole.words))
+    first = int(random.integers(len(whole.words) - count + 1))
+    kept = slice(first, first + count)
     words = whole.words[kept]
     first_hop = max(int((words[0].start - _MARGIN_SECONDS) / HOP_SECONDS), 0)
     speech = whole.speech[first_hop * F0_HOP : int((words[-1].end + _MARGIN_SECONDS) * SPEECH_RATE)]

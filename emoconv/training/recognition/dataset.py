@@ -64,8 +64,8 @@ class RecognizerDataset(Dataset):
             )
         self._ordinary = {clip.key for clip in ordinary}
         self._taught = {
-            key: [own.get(name, 0.0) for name in self.config.categories]
-            for key, own in taught.items()
+            key: [shares.get(name, 0.0) for name in self.config.categories]
+            for key, shares in taught.items()
         }
         self.tokens: dict[str, list[int]] = {}
         if text := network.text:
@@ -138,6 +138,6 @@ class RecognizerDataset(Dataset):
         labels[..., 2] = raters
         for index, name in enumerate(DIMENSIONS):
             if trace := (clip.traces or {}).get(name):
-                own = np.array([trace.mean[span], trace.deviation[span]], dtype=np.float32).T
-                labels[: len(own), index, :2] = own
+                moments = np.array([trace.mean[span], trace.deviation[span]], dtype=np.float32).T
+                labels[: len(moments), index, :2] = moments
         return torch.from_numpy(labels)

@@ -45,7 +45,7 @@ def extract_inputs(
 
     pieces = [
         run.cache(f"ordinary{number}", features.identity)
-        for number in range(_ORDINARY_PIECES * bool(ordinary))
+        for number in range(_ORDINARY_PIECES if ordinary else 0)
     ]
     if pieces:
         fill_caches(dict.fromkeys(pieces, extract_ordinary), ordinary, run.accelerator)

@@ -47,13 +47,15 @@ def set_up(recipe: RecognizerRecipe, run: Run) -> RecognizerTask:
         else None
     )
     recipe = _with_source_of_arousal(recipe, run, start)
-    own = run.train + run.dev * recipe.learn_from_dev
+    learned = run.train + run.dev if recipe.learn_from_dev else run.train
     dev = [] if recipe.learn_from_dev else run.dev
     ordinary = [
-        clip for clip in own if recipe.ordinary_share and not (clip.arousal or clip.emotion)
+        clip for clip in learned if recipe.ordinary_share and not (clip.arousal or clip.emotion)
     ]
-    own, soft = taught(recipe, run, own) if recipe.teacher else (own, {})
-    train, dev = ([clip for clip in each if clip.arousal or clip.emotion] for each in (own, dev))
+    learned, soft = taught(recipe, run, learned) if recipe.teacher else (learned, {})
+    train, dev = (
+        [clip for clip in each if clip.arousal or clip.emotion] for each in (learned, dev)
+    )
     dev = subsample(dev, _MOST_DEV_CLIPS)
     _check_labels(recipe, train)
     if recipe.ordinary_share and not ordinary:

@@ -40,13 +40,15 @@ class RecognizerTask(Task):
         )
         decisions, terms = self.network.bayesian_decisions, {}
         for index, (name, weight) in enumerate(zip(DIMENSIONS, loss.weights, strict=True)):
-            prediction, spread, own = ratings[..., index], spreads[..., index], labels[:, index]
-            terms[name] = weight * losses.rating_loss(prediction, own[:, 0], loss.ratings)
+            prediction, spread, wanted = ratings[..., index], spreads[..., index], labels[:, index]
+            terms[name] = weight * losses.rating_loss(prediction, wanted[:, 0], loss.ratings)
             if loss.deviations != "none":
-                missed = losses.deviation_loss(prediction, spread, own, loss)
+                missed = losses.deviation_loss(prediction, spread, wanted, loss)
                 terms[f"{name}_deviation"] = weight * loss.deviation_weight * missed
             if decisions:
-                terms[f"{name}_drawn"] = weight * losses.drawn_error(prediction, spread, own[:, 0])
+                terms[f"{name}_drawn"] = weight * losses.drawn_error(
+                    prediction, spread, wanted[:, 0]
+                )
         if decisions:
             divergences = torch.stack([each.divergence() for each in decisions])
             terms["prior"] = loss.prior_weight * divergences.mean()

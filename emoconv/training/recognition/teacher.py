@@ -50,14 +50,14 @@ def taught(recipe: RecognizerRecipe, run: Run, clips: Sequence[Clip]) -> Taught:
                 "ratings": outputs.ratings[0].mean((0, 1)),
                 "probabilities": outputs.logits[0].softmax(-1).mean((0, 1)),
             }
-        own, ratings = rated[clip], {}
-        for name, rating in zip(DIMENSIONS, own["ratings"].tolist(), strict=True):
+        lesson, ratings = rated[clip], {}
+        for name, rating in zip(DIMENSIONS, lesson["ratings"].tolist(), strict=True):
             label = getattr(clip, name) or rating
             if name in teacher.dimensions:
                 ratings[name] = clamp_level(label + recipe.teacher_share * (rating - label))
         result.clips.append(clip.model_copy(update=ratings))
         result.probabilities[clip.key] = dict(
-            zip(teacher.categories, own["probabilities"].tolist(), strict=True)
+            zip(teacher.categories, lesson["probabilities"].tolist(), strict=True)
         )
     return result
 

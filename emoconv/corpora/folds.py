@@ -27,7 +27,9 @@ def split_into_folds(clips: Sequence[Clip], count: int) -> list[list[Clip]]:
     # Dealt out by corpus, and by a label that is the speaker's own, so that a small group is in
     # as many folds as it can be.
     voices = [
-        voice for _, own in sorted(by_corpus.items()) for voice in sorted(own, key=text_digest)
+        voice
+        for _, of_corpus in sorted(by_corpus.items())
+        for voice in sorted(of_corpus, key=text_digest)
     ]
     if not FEWEST_FOLDS <= count <= len(voices):
         raise EmoconvError(
