@@ -23,7 +23,7 @@ ROOT = Path(__file__).parent.parent
 RECIPES = ROOT / "recipes"
 EXAMPLE = ROOT / "demo" / "examples" / "synthetic-train.flac"
 EXAMPLE_TEXT = "The train leaves in ten minutes, and we still need our tickets."
-OTHER_EXAMPLE = ROOT / "demo" / "examples" / "synthetic-home.flac"
+OTHER_EXAMPLE = ROOT / "tests" / "synthetic-letter.flac"  # Piper's voice en_US-john-medium
 
 
 def voice(hertz=150.0, seconds=1.0, rate=16_000, syllables_a_second=4.0, seed=0):

@@ -58,8 +58,8 @@ def describe_windows(signals: np.ndarray, spans: Sequence[tuple[float, float]]) 
     )
     for pair, (first, second) in enumerate(combinations(range(len(signals)), 2)):
         both = heard[:, first] & heard[:, second]
-        courses = smooth[:, first][both], smooth[:, second][both]
-        forth, back = measures(*courses), measures(*courses[::-1])
+        ours, theirs = smooth[:, first][both], smooth[:, second][both]
+        forth, back = measures(ours, theirs), measures(theirs, ours)
         # The members have no order.
         forth |= {
             "lag": abs(forth["lag"]),

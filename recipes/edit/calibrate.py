@@ -152,7 +152,7 @@ def main() -> None:
         fit(
             converter,
             "lowering",
-            (0.0, 0.3, 0.6, 1.0),
+            (0.3, 0.6, 1.0),
             lambda: math.log(*mean_distances(calm, "semitones_off")),
             LOWERING_TOLERANCE,
         )

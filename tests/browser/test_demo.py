@@ -93,7 +93,7 @@ def test_a_clip_that_is_replaced_during_a_job_never_shows(demo, tmp_path):
     expect(demo.locator("#clip").get_by_label("Clear")).to_be_visible()
     demo.get_by_role("button", name="Example: a low voice").click()
     has_text(demo, "#verdict", "After")
-    assert downloaded(demo)[0].startswith(OTHER_EXAMPLE.stem)
+    assert downloaded(demo)[0].startswith("synthetic-home")
 
 
 def test_it_recovers_from_a_dropped_connection(demo):
@@ -153,7 +153,7 @@ def test_the_coach_takes_up_an_answer(demo):
     has_text(demo, "#question", "What would you like")
     demo.locator("#answer").get_by_label("Upload file").click()
     upload(demo, OTHER_EXAMPLE, "#answer")
-    has_text(demo, "#question", "You said, we will be home")
+    has_text(demo, "#question", "You said, you found the letter")
 
 
 def test_audio_is_gone_after_a_visitor_leaves(demo, temporary, tmp_path):

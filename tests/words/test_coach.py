@@ -31,7 +31,7 @@ def test_a_whole_conversation_with_a_break_ends_in_the_plan(converter, tmp_path)
     for _ in range(4):
         turn = coach.hear(answers, responder, EXAMPLE)
     assert coach.open_question(answers) is None and turn.speech.recording.seconds > 5
-    assert "Your goal: we will be home" in turn.text and "step: the train" in turn.text
+    assert "Your goal: you found the letter" in turn.text and "step: the train" in turn.text
 
 
 def test_the_terminal_script_resumes_and_keeps_only_text(tmp_path, monkeypatch, capsys):

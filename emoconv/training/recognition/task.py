@@ -52,8 +52,8 @@ class RecognizerTask(Task):
         if decisions:
             divergences = torch.stack([each.divergence() for each in decisions])
             terms["prior"] = loss.prior_weight * divergences.mean()
-        for name, (logits, wanted) in self._classifications(outputs, batch).items():
-            missed = losses.class_loss(logits, wanted, loss.label_smoothing)
+        for name, (logits, classes) in self._classifications(outputs, batch).items():
+            missed = losses.class_loss(logits, classes, loss.label_smoothing)
             terms[name] = self.recipe.category_weight * missed
         if "taught" in batch and config.categories:
             steps = len(outputs.logits) // len(batch["taught"])
