@@ -24,9 +24,9 @@ _SEMITONE = np.log(2) / 12
 _RISE, _MOST_RISE, _ABOVE_THE_OTHERS = 3.0 * _SEMITONE, 8 * _SEMITONE, 3 * _SEMITONE
 _LONGER, _MOST_LONGER, _LEAST_SECONDS = 1.55, 2.4, 0.4
 _LOUDER_DB, _MOST_LOUDER_DB, _ABOVE_THE_OTHERS_DB, _BRIGHTER_DB = 4.0, 12.0, 6.0, 2.0
-# What is left of the other accents' height before and after it, and of the other words' length.
-_KEPT_HEIGHT, _KEPT_LENGTH = (0.25, 0.15), 0.9
-_OTHERS_DB = (-1.0, -2.0)
+# Before and after it: what is left of the other accents' height, and their change of loudness.
+_KEPT_HEIGHT, _OTHERS_DB = (0.25, 0.15), (-1.0, -2.0)
+_REGAINED, _MOST_HURRY = 0.7, 0.1  # the other words make up this share of its added length
 _ARCH_FRAMES, _GLIDE_FRAMES, _ENDING_FRAMES = (7, 14), 2.0, 20
 _SETTLING_FRAMES = 4
 _QUESTION_SEMITONES = 1.0  # of a final rise
@@ -89,7 +89,8 @@ def _pitch_rise(
     """(frames,) log hertz: the other accents flatten, and each focus rises above what is left."""
     melody = ndimage.gaussian_filter1d(ndimage.median_filter(log_f0, 5), _GLIDE_FRAMES)
     heights = np.maximum(melody - np.quantile(melody[voiced], 0.25), 0)
-    rise = heights * (np.interp(rest.after, [0, 1], _KEPT_HEIGHT) - 1) * rest.share * (1 - ending)
+    spared = np.max([1 - rest.share, ending, *(word.accent for word in words)], axis=0)
+    rise = heights * (np.interp(rest.after, [0, 1], _KEPT_HEIGHT) - 1) * (1 - spared)
     wanted = _peak((melody + rise)[rest.voiced]) + _ABOVE_THE_OTHERS
     for word in words:
         rise += word.accent * np.clip(wanted - melody[word.nucleus], _RISE, _MOST_RISE)
@@ -110,12 +111,13 @@ def _gains(words: Sequence[_Focus], rest: _Rest, decibels: np.ndarray) -> np.nda
 
 def _stretch(words: Sequence[_Focus], rest: _Rest) -> np.ndarray:
     """(frames,) factors. A short word, which is mostly a reduced one, gains most."""
-    stretch = _KEPT_LENGTH**rest.share
+    stretch = np.ones(len(rest.share))
     for word in words:
         seconds = (word.frames.stop - word.frames.start) * FRAME_SECONDS
         factor = np.clip(_LEAST_SECONDS / seconds, _LONGER, _MOST_LONGER)
         stretch *= factor ** (word.within * (0.8 + 0.4 * word.accent))
-    return stretch
+    hurry = _REGAINED * (stretch - 1).sum() / (rest.share.sum() + 1)
+    return stretch * (1 - min(hurry, _MOST_HURRY) * rest.share)
 
 
 def _peak(values: np.ndarray) -> float:

@@ -1,7 +1,5 @@
 """Short-time spectra for filtering: Hann windows that overlap by three quarters."""
 
-from functools import lru_cache
-
 import torch
 from scipy.fft import next_fast_len
 from torch.nn import functional as F
@@ -18,13 +16,13 @@ def spectra_of(samples: torch.Tensor, hop: int) -> torch.Tensor:
     """(..., time) -> complex (..., time // hop + 1, 2 hop + 1). Window i is centred on i hops."""
     size = HOPS_A_WINDOW * hop
     windows = F.pad(samples, (size // 2, size // 2)).unfold(-1, size, hop)
-    return torch.fft.rfft(windows * _window(size, samples.device))
+    return torch.fft.rfft(windows * torch.hann_window(size, device=samples.device))
 
 
 def samples_of(spectra: torch.Tensor, length: int) -> torch.Tensor:
-    """Back to (..., length). It gives what `torch.istft` gives, three times as fast."""
+    """Back to (..., length). It gives what `torch.istft` gives, and sooner."""
     windows = torch.fft.irfft(spectra)
-    window = _window(windows.shape[-1], spectra.device)
+    window = torch.hann_window(windows.shape[-1], device=spectra.device)
     overlaps = _added_up(window.square().expand(windows.shape[-2], -1), length)
     return _added_up(windows * window, length) / overlaps
 
@@ -36,9 +34,3 @@ def _added_up(windows: torch.Tensor, length: int) -> torch.Tensor:
     for index, quarter in enumerate(windows.chunk(HOPS_A_WINDOW, dim=-1)):
         total[..., index : index + count, :] += quarter
     return total.flatten(-2)[..., size // 2 : size // 2 + length]
-
-
-@lru_cache(maxsize=16)
-def _window(size: int, device: torch.device) -> torch.Tensor:
-    with torch.inference_mode(False):  # training may need it after a conversion
-        return torch.hann_window(size, device=device)

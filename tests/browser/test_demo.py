@@ -102,7 +102,8 @@ def test_it_recovers_from_a_dropped_connection(demo):
     demo.context.set_offline(True)
     demo.get_by_role("button", name="Example: a high voice").click()
     expect(demo.get_by_text(re.compile("connection", re.I)).first).to_be_visible()
-    demo.context.set_offline(False)
+    with demo.expect_event("load"):  # the page loads itself anew
+        demo.context.set_offline(False)
     demo.get_by_role("button", name="Example: a low voice").click()
     expect(demo.locator("#result a[download]")).to_have_attribute("download", re.compile("home"))
 

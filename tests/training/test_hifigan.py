@@ -188,9 +188,9 @@ def test_the_small_recipes_losses_train_by_muon_in_bf16_and_resume(cli, common, 
         *("train.batch_size=2", "warm_up.batch_size=2", "segment_seconds=0.4", "dev_segments=2"),
     )
     command = "train", FOLDER / "small.yaml", *common, *keys, "data.corpus_weights={}"
-    finished = cli(*command, "train.steps=1")
-    assert finished.status == 0, finished.err
-    assert all(f" {name} " in finished.err for name in ("encoder", "movement", "distortion"))
-    assert "resuming after step 1" in cli(*command, "train.steps=2").err
+    program = [sys.executable, "-m", "emoconv", *command, "train.steps=1"]  # for its own precision
+    log = subprocess.run(program, capture_output=True, text=True, check=True).stderr
+    assert all(f" {name} " in log for name in ("encoder", "movement", "distortion"))
+    assert "resuming after step 1" in cli(*command, "train.steps=2", "train.precision=fp32").err
     assert torch.load(tmp_path / "run/training/adversarial/last.pt")["muon"]["state"]
     cli(*command, "encoder=null").refused("need each other")

@@ -55,7 +55,9 @@ def test_a_recognizer_keeps_what_it_knew_and_gains_an_emotion(
     if start in designs:
         trained(cli, "recognizer/tiny.yaml", manifest, tmp_path / start, designs[start])
         start = tmp_path / start
-    trained(cli, "recognizer/fine-tune.yaml", categories, tmp_path / "run", f"init={start}", *STILL)
+    leanings = emoconv.load_recognizer(start).config.leanings  # which are not inherited
+    keys = f"init={start}", f"model.leanings={leanings}", *STILL
+    trained(cli, "recognizer/fine-tune.yaml", categories, tmp_path / "run", *keys)
     before, after = (
         emoconv.load_recognizer(each).recognize(EXAMPLE) for each in (start, tmp_path / "run")
     )
@@ -78,7 +80,7 @@ def test_edit_keeps_what_it_knew_and_gains_an_emotion(cli, categories, converter
         "dev_segments=2",
     )
     tuned = emoconv.load_converter(tmp_path)
-    assert tuned.controls.emotions.keys() == {*converter.controls.emotions, "fear", "contempt"}
+    assert tuned.controls.emotions.keys() == {*converter.network.config.emotions, "contempt"}
     before, after = (
         each.convert(EXAMPLE, 6, emotion="happy", keep_duration=True).samples
         for each in (converter, tuned)
@@ -98,6 +100,7 @@ def test_a_generator_starts_from_the_bundled_weights(cli, categories, manifest, 
         *STILL,
         *keys,
         "segment_seconds=0.4",
+        "train.precision=fp32",  # a process has one precision
     )
     before, after = (load_file(each / WEIGHTS) for each in (BUNDLED / f"{task}-small", tmp_path))
     for name in (name for name in before if "length_scale" not in name):

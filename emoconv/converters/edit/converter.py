@@ -81,7 +81,7 @@ class EditConverter(Converter[EditFeatures]):
             self, LiveEdit(self.network, self.recognizer, sample_rate), Target.of(arousal, fields)
         )
 
-    @torch.inference_mode()
+    @torch.no_grad()
     def render(self, phrase: Recording, features: EditFeatures, target: PhraseTarget) -> Rendered:
         network, config = self.network, self.network.config
         seconds = np.arange(features.frames.shape[1] if target.varies else 1) * FRAME_SECONDS
