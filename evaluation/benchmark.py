@@ -14,8 +14,9 @@ _SOUND = "arousal,distill-mos,speaker,prosody"
 _EMOTIONS = "--source-emotion neutral --emotions angry,happy,sad"
 _TAKES = f"--model edit {_EMOTIONS} --take-level --metrics parallel"
 # The last is made by `diffusion_variants.py -o out/variants`.
-_GENERATORS = "--model hifigan-small diffusion-small out/variants/generated"
+_GENERATORS = "--model diffusion-small out/variants/generated"
 _OF_GENERATORS = "arousal,distill-mos,dnsmos,speaker"
+_OF_WORDS = "--clips 36 --levels 2,6 --metrics words"
 _RECOGNIZERS = "--model emotion-whisper emotion-small"
 # The arguments of `emoconv evaluate`, with the corpora in corpora/ and their manifests in data/.
 RUNS = {
@@ -33,9 +34,12 @@ RUNS = {
     "takes-nemo": f"data/nemo.jsonl {_TAKES}",
     "takes-crema-d": f"data/crema-d.jsonl {_TAKES}",
     "takes-emodb": f"data/emodb.jsonl {_TAKES}",
+    "hifigan": f"corpora/benchmark --model hifigan-small --metrics {_OF_GENERATORS}",
+    "hifigan-nemo": f"data/nemo.jsonl --model hifigan-small --clips 10 --metrics {_OF_GENERATORS}",
+    "hifigan-words": f"corpora/benchmark --model hifigan-small {_OF_WORDS}",
     "generators": f"corpora/benchmark {_GENERATORS} --metrics {_OF_GENERATORS}",
     "generators-nemo": f"data/nemo.jsonl {_GENERATORS} --clips 10 --metrics {_OF_GENERATORS}",
-    "generators-words": f"corpora/benchmark {_GENERATORS} --clips 36 --levels 2,6 --metrics words",
+    "generators-words": f"corpora/benchmark {_GENERATORS} {_OF_WORDS}",
     "recognizers-crema-d": f"data/crema-d.jsonl {_RECOGNIZERS}",
     "recognizers-nemo": f"data/nemo.jsonl {_RECOGNIZERS}",
 }

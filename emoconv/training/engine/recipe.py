@@ -130,13 +130,13 @@ def _with_bases(path: Path, heirs: tuple[Path, ...] = ()) -> dict[str, Any]:
     return merged(_with_bases(path.parent / str(base), (*heirs, path.resolve())), fields)
 
 
-def merged(base: Any, changes: Any) -> Any:
-    """Section by section. One of another `kind` has other keys, and so replaces the base's."""
+def merged(base: Any, changes: Any, section: str = "") -> Any:
+    """Key by key, but a generator of another kind has other keys, and replaces the base's."""
     if not isinstance(base, dict) or not isinstance(changes, dict):
         return changes
-    if changes.get("kind", base.get("kind")) != base.get("kind"):
+    if section == "generator" and changes.get("kind") not in (None, base.get("kind")):
         return changes
-    return base | {key: merged(base.get(key), value) for key, value in changes.items()}
+    return base | {key: merged(base.get(key), value, key) for key, value in changes.items()}
 
 
 def _parse_yaml(text: str, source: str) -> Any:
