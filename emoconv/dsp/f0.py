@@ -10,6 +10,7 @@ from scipy.ndimage import uniform_filter1d
 
 from emoconv.audio.recording import FRAME_SAMPLES, SPEECH_RATE
 from emoconv.dsp.knocks import loudest_speech
+from emoconv.util.compiled import compiled
 
 F0_HOP = 160  # samples: 10 ms, half an encoder frame
 HOP_SECONDS = F0_HOP / SPEECH_RATE
@@ -123,9 +124,13 @@ class PitchFollower:
 def _spectra(windows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each one's power in the passband, (frames, bins), and its peak amplitude."""
     window, passband, _ = _weights()
-    windows = (windows - windows.mean(axis=1, keepdims=True)) * window
-    spectra = fft.rfft(windows, _FFT_SIZE)
-    return (spectra.real**2 + spectra.imag**2) * passband, np.abs(windows).max(axis=1)
+    padded = np.zeros((len(windows), _FFT_SIZE), np.float32)
+    tapered = padded[:, :F0_WINDOW]
+    np.subtract(windows, windows.mean(axis=1, keepdims=True), out=tapered)
+    tapered *= window
+    power = np.abs(fft.rfft(padded))
+    power *= power * passband
+    return power, np.maximum(tapered.max(axis=1), -tapered.min(axis=1))
 
 
 def _background_gains(power: np.ndarray) -> np.ndarray:
@@ -231,12 +236,24 @@ def _best_path(hertz: np.ndarray, strength: np.ndarray, unvoiced: np.ndarray) ->
     """Viterbi over the candidates, with 'unvoiced' as one more."""
     gains = np.column_stack([strength, unvoiced])
     steps = _transitions(hertz)
-    steps += gains[:, :, None]
-    scores = gains.astype(np.float64)
-    for hop in range(1, len(gains)):
-        np.maximum.reduce(scores[hop - 1] + steps[hop], axis=1, out=scores[hop])
-    origins = (np.roll(scores, 1, axis=0)[:, None] + steps).argmax(axis=2)
-    states = [int(scores[-1].argmax())]
-    for origin in origins[:0:-1].tolist():
-        states.append(origin[states[-1]])
-    return np.pad(hertz, ((0, 0), (0, 1)))[np.arange(len(hertz)), states[::-1]]
+    states = _viterbi(gains.astype(np.float64), steps)
+    return np.pad(hertz, ((0, 0), (0, 1)))[np.arange(len(hertz)), states]
+
+
+@compiled
+def _viterbi(gains: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    """From each state's (hops, states) and the `_transitions` to the best (hops,) states."""
+    hops, count = gains.shape
+    scores, origins = gains.copy(), np.zeros((hops, count), np.int64)
+    for hop in range(1, hops):
+        for state in range(count):
+            best = -np.inf
+            for origin in range(count):
+                score = scores[hop - 1, origin] + steps[hop, state, origin]
+                if score > best:
+                    best, origins[hop, state] = score, origin
+            scores[hop, state] += best
+    states = np.full(hops, scores[-1].argmax())
+    for hop in range(hops - 1, 0, -1):
+        states[hop - 1] = origins[hop, states[hop]]
+    return states
