@@ -168,7 +168,7 @@ class Controls(NamedTuple):
         if target.emotion not in NAMED_LEVELS:
             known = ", ".join(self.adjectives)
             raise EmoconvError(
-                f"this model has not learned {adjective(target.emotion)}, only {known}"
+                f"this model does not offer {adjective(target.emotion)}, only {known}"
             )
         if any(getattr(target, name) is not None for name in LEVEL_FIELDS):
             raise EmoconvError(f"{adjective(target.emotion)} is a level, and takes no other")

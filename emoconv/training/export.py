@@ -8,7 +8,7 @@ from typing import Any
 
 import yaml
 
-from emoconv.encoders.pretrained import split_revision
+from emoconv.encoders.pretrained import PLUGIN, split_revision
 from emoconv.errors import EmoconvError
 from emoconv.store import CARD, CONFIG, WEIGHTS, StoredModel, bundled_names, is_hub_id, open_model
 from emoconv.training.licences import licence_id
@@ -35,6 +35,11 @@ _KINDS = {
         "A model of whether a person talks to a human or a machine",
         "text-classification",
         "emoconv interlocutor talk.TextGrid --model {}",
+    ),
+    "prominence": (
+        "A model of how far each spoken word stands out",
+        "audio-classification",
+        "emoconv transcribe talk.wav --model {}",
     ),
     "vocoder": (
         "A mel vocoder",
@@ -87,9 +92,7 @@ def _public(value: Any, hub_ids: Mapping[Path, str], key: str = "") -> Any:
 
 
 def _is_public(name: str) -> bool:
-    if name in bundled_names():
-        return True
-    return is_hub_id(name)
+    return name in bundled_names() or name.startswith(PLUGIN) or is_hub_id(name)
 
 
 def _sections(stored: StoredModel) -> dict[str, str]:

@@ -192,3 +192,8 @@ def test_an_export_has_no_path_and_describes_the_model(cli, manifest, stand_ins,
     cli(*command).refused("not empty")
     assert cli("export", "edit", "-o", tmp_path / "copy").status == 0
     assert emoconv.load_converter(tmp_path / "copy").controls.valence
+
+
+def test_the_model_of_prominence_is_exported(cli, tmp_path):
+    assert cli("export", "prominence", "-o", tmp_path / "mine").status == 0
+    assert "emoconv transcribe" in (tmp_path / "mine" / "README.md").read_text()
