@@ -52,7 +52,7 @@ def test_the_shortest_clip_takes_both_passes(converter, target):
     [
         ({"valence": 0}, "outside the scale"),
         ({"valence": np.nan}, "outside the scale"),
-        ({"emotion": "smug"}, "not learned smug"),
+        ({"emotion": "smug"}, "not offer smug"),
         ({"emotion": "sad", "strength": 1.5}, "outside 0"),
         ({"shift": 1, "arousal": 2}, "exactly one"),
         ({"emotion": "sad", "valence": 2}, "its own valence"),

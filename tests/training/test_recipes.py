@@ -53,7 +53,7 @@ def test_the_tiny_edit_recipe_trains_resumes_and_converts(cli, manifest, tmp_pat
     for target in ({"arousal": 7}, {"emotion": "sad"}, {"valence": 1}):
         samples = converter.convert(voice(), **target, sample_rate=16_000).samples
         assert np.isfinite(samples).all() and samples.std() > 0.01
-    with pytest.raises(emoconv.EmoconvError, match="not learned happy, only angry, neutral, sad"):
+    with pytest.raises(emoconv.EmoconvError, match="not offer happy, only angry, neutral, sad"):
         converter.convert(voice(), emotion="happy", sample_rate=16_000)
 
 
