@@ -127,18 +127,22 @@ def words() -> Table:
     return [*map(list, zip(*table("Speech", rows, "wer"), strict=True))]
 
 
+def _generator_systems(suffix: str) -> list[Entry]:
+    return [result(f"hifigan{suffix}")["systems"][0], *result(f"generators{suffix}")["systems"]]
+
+
 def generators() -> Table:
     sets = {"": "the 60 clips", "-nemo": "10 of nEMO"}
     rows = {
         f"{title}: {each['name']}": each
         for suffix, title in sets.items()
-        for each in result(f"generators{suffix}")["systems"]
+        for each in _generator_systems(suffix)
     }
     return table("Speech and system", rows, "mse distill_mos dnsmos_sig speaker_cosine")
 
 
 def generators_words() -> Table:
-    systems = result("generators-words")["systems"]
+    systems = _generator_systems("-words")
     return [["Word errors", *(each["language"] for each in systems[0]["by_language"])]] + [
         [system["name"], *(cell(each, "wer") for each in system["by_language"])]
         for system in systems

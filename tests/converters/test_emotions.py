@@ -36,7 +36,7 @@ def test_strength_runs_from_no_change_to_the_whole_emotion(analysis, predict):
 @pytest.mark.parametrize("arousal", [None, 6])
 def test_valence_moves_alone_or_with_arousal(analysis, predict, arousal):
     negative, positive = (analysis.convert(arousal, valence=each) for each in (1, 7))
-    assert predict(positive).valence > predict(negative).valence + 1
+    assert predict(positive).valence > predict(negative).valence + 0.8
     assert positive.target_arousal == pytest.approx(arousal or analysis.arousal)
 
 

@@ -110,7 +110,7 @@ def test_a_script_is_read(tmp_path):
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [("[smug] a", "not learned"), ("[9] a", "scale"), ("*a", "asterisk"), ("[6 a", "bracket")],
+    [("[smug] a", "not offer"), ("[9] a", "scale"), ("*a", "asterisk"), ("[6 a", "bracket")],
 )
 def test_a_mistake_in_a_script_names_its_line(cli, tmp_path, line, cause):
     (script := tmp_path / "script.txt").write_text(f"[6] The train\n{line}\n")
