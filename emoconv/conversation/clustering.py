@@ -4,7 +4,7 @@ import numpy as np
 from scipy import linalg
 from scipy.cluster import hierarchy
 
-MOST_SPEAKERS = 12  # that are looked for where their number is not given
+_MOST_SOUGHT = 12  # speakers, where their number is not given
 
 _NEIGHBOUR_SHARES = (0.07, 0.1, 0.14, 0.2)
 _FEWEST_NEIGHBOURS = 3
@@ -27,7 +27,7 @@ def spectral_clusters(
         return np.arange(count) % (speakers or count)
     similarity = np.where(overlapping, -1, embeddings @ embeddings.T)
     ranks = (-similarity).argsort(1).argsort(1)
-    most = min(max(MOST_SPEAKERS, speakers or 0), count - 1)
+    most = min(max(_MOST_SOUGHT, speakers or 0), count - 1)
     candidates = []
     for neighbours in {max(round(each * count), _FEWEST_NEIGHBOURS) for each in _NEIGHBOUR_SHARES}:
         links = 1.0 * (ranks < neighbours) + (ranks < neighbours).T + overlapping

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterator
-from functools import cache, partial
+from functools import cache
 from typing import Any, Self
 
 import numpy as np
@@ -91,12 +91,13 @@ class TunableEncoder(torch.nn.Module):
 
 @cache
 def _load_backbone(name: str, depth: int, device: torch.device) -> tuple[Backbone, int]:
-    build: Callable[[int], tuple[torch.nn.Module, int]] = partial(_new_backbone, name)
-    if name.startswith(PLUGIN):
-        if name.removeprefix(PLUGIN) not in ENCODERS:
-            raise EmoconvError(f"{name}: is no known encoder; pass its file with --plugin")
-        build = ENCODERS[name.removeprefix(PLUGIN)]
-    backbone, width = build(depth)
+    backbone: torch.nn.Module
+    if not name.startswith(PLUGIN):
+        backbone, width = _new_backbone(name, depth)
+    elif build := ENCODERS.get(name.removeprefix(PLUGIN)):
+        backbone, width = build(depth)
+    else:
+        raise EmoconvError(f"{name}: is no known encoder; pass its file with --plugin")
     return placed(backbone, device), width
 
 

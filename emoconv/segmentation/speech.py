@@ -86,12 +86,10 @@ def _first_look(buffer: AudioBuffer) -> tuple[np.ndarray, np.ndarray]:
     def of_block(start: int) -> np.ndarray:
         first = max(start - _WARM_UP_FRAMES, 0)
         end = min(start + BLOCK_FRAMES, count)
-        sound = without_knocks(
-            _sound(buffer, first, start + BLOCK_FRAMES + 1)[:, None], SPEECH_RATE
-        )[:, 0]
-        found = np.stack([speech_probabilities(sound), _swing(sound)])[
-            :, start - first : end - first
-        ]
+        sound = _sound(buffer, first, start + BLOCK_FRAMES + 1)
+        sound = without_knocks(sound[:, None], SPEECH_RATE)[:, 0]
+        with_warm_up = np.stack([speech_probabilities(sound), _swing(sound)])
+        found = with_warm_up[:, start - first : end - first]
         return np.pad(found, ((0, 0), (0, end - start - found.shape[1])))
 
     blocks = on_threads(of_block, range(0, count, BLOCK_FRAMES))

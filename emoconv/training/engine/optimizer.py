@@ -32,7 +32,8 @@ class Optimizer:
         self.network, self.settings, self.accelerator = network, settings, accelerator
         self.gradient_norm = torch.zeros(())  # of the last step, before clipping
         matrices = _hidden_matrices(network) if settings.optimizer == "muon" else []
-        others = [each for each in network.parameters() if each not in set(matrices)]
+        of_muon = set(matrices)
+        others = [each for each in network.parameters() if each not in of_muon]
         adam = torch.optim.AdamW(others, betas=settings.betas, weight_decay=settings.weight_decay)
         optimizers: list[torch.optim.Optimizer] = [adam]
         if matrices:
