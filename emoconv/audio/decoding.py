@@ -16,6 +16,7 @@ from emoconv.audio.buffer import BLOCK_SAMPLES, AudioBuffer
 from emoconv.audio.containers import STREAMED_BYTES, ogg_links, wav_is_cut, wav_runs_on
 from emoconv.audio.extras import is_cover, read_chapters, read_cover
 from emoconv.audio.floats import Floats
+from emoconv.audio.padding import set_skip
 from emoconv.audio.recording import Cover, Properties, check_extent
 from emoconv.errors import EmoconvError
 
@@ -98,7 +99,7 @@ def _reading(path: Path) -> Iterator[IO[bytes]]:
 @contextmanager
 def _opened(file: IO[bytes], path: Path, **options: str) -> Iterator[Any]:
     options["format_whitelist"] = _CONTAINERS
-    with av.open(file, "r", container_options=options, metadata_errors="ignore") as container:
+    with av.open(file, "r", container_options=options) as container:
         if not container.streams.audio:
             raise EmoconvError(f"{path}: has no sound track")
         yield container
@@ -106,7 +107,10 @@ def _opened(file: IO[bytes], path: Path, **options: str) -> Iterator[Any]:
 
 def _tags(container: Any) -> dict[str, str]:
     of_track = sound_track(container).metadata if container.format.name == "ogg" else {}
-    tags = {name.lower(): value for name, value in (container.metadata | of_track).items()}
+    tags = {
+        name.lower(): value.encode(errors="ignore").decode()  # without bytes that are not UTF-8
+        for name, value in (container.metadata | of_track).items()
+    }
     return {name: value for name, value in tags.items() if not name.startswith(_TECHNICAL_TAGS)}
 
 
@@ -153,12 +157,13 @@ class _Decoder:
     def _add_track(self, container: Any) -> None:
         track = sound_track(container)
         kind = container.format.name.split(",")[0]
-        if track.codec_context is None or not track.rate:
+        if not (codec := track.codec_context) or not codec.rate:
             raise self._damaged()
         declared = _declared_seconds(container, kind)
         if declared and len(container.streams) == 1:
-            self._check_size(declared, _Shape(_source_rate(container) or track.rate, track.layout))
+            self._check_size(declared, _Shape(_source_rate(container) or codec.rate, codec.layout))
         origin, start = (container.start_time or 0) / av.time_base, self.seconds
+        is_vorbis = (kind, codec.name) == ("ogg", "vorbis")
         reach, lost, failed, first = 0.0, 0.0, False, None
         for packet in container.demux():
             if packet.pts is not None:
@@ -168,6 +173,8 @@ class _Decoder:
                 if packet.size and is_cover(packet.stream):
                     self.cover = self.cover or read_cover(packet)
                 continue
+            if is_vorbis and track.duration:  # FFmpeg cuts too much off a file of one page
+                set_skip(packet, end=0)
             try:
                 frames = packet.decode()
             except av.InvalidDataError:
@@ -189,9 +196,7 @@ class _Decoder:
                 self._add_frame(frame, container, gap if gap > _JITTER_SECONDS else 0)
         if failed or lost > _MISSING_SECONDS or declared - reach > _MISSING_SECONDS:
             raise self._damaged()
-        if track.duration and (
-            kind == "mov" or (kind, track.codec_context.name) == ("ogg", "vorbis")
-        ):
+        if track.duration and (kind == "mov" or is_vorbis):
             self._drop_padding(
                 start - origin + float(((track.start_time or 0) + track.duration) * track.time_base)
             )
@@ -266,7 +271,7 @@ def _declared_seconds(container: Any, kind: str) -> float:
     seconds = float(container.duration or 0) / av.time_base if declares else 0.0
     piped = (
         kind in ("aiff", "au")
-        and seconds * sound_track(container).bit_rate / 8 > 0.99 * STREAMED_BYTES
+        and seconds * sound_track(container).codec_context.bit_rate / 8 > 0.99 * STREAMED_BYTES
     )
     return 0.0 if piped else seconds
 

@@ -11,6 +11,7 @@ import numpy as np
 
 from emoconv.audio.decoding import opened, sound_track
 from emoconv.audio.extras import add_extras, is_cover
+from emoconv.audio.padding import set_skip
 from emoconv.audio.recording import Properties
 from emoconv.audio.video import TrackCopy, copy_labels, note_data_tracks
 
@@ -40,7 +41,10 @@ def mux(path: Path, kind: str, track: Track, tags: Mapping[str, str], video: Pat
             return
         stream = _added(container, track)
         container.mux(add_extras(container, kind, track.properties))
-        for packet in _encoded(stream, track):
+        for number, packet in enumerate(_encoded(stream, track)):
+            # An MP3's delay is read from its first packet, which below 32 kHz notes only a part.
+            if kind == "mp3" and number == 0:
+                set_skip(packet, start=stream.codec_context.initial_padding)
             container.mux(packet)
 
 
@@ -69,7 +73,7 @@ def _seconds(packet: Any) -> float:
 
 def _added(container: Any, track: Track) -> Any:
     stream = container.add_stream(track.codec, track.rate, layout=track.layout)
-    stream.bit_rate = track.bit_rate
+    stream.codec_context.bit_rate = track.bit_rate
     return stream
 
 

@@ -55,8 +55,8 @@ class TrackCopy:
         self._times: dict[int, int] | None = None  # of showing, by that of decoding
         self._lead = 0
         if self._is_picture:
-            if family(source) == family(container) == "mov":
-                self._copy.codec_context.codec_tag = stream.codec_tag  # ProRes 4444 or 422
+            if family(source) == family(container) == "mov":  # the tag tells ProRes 4444 from 422
+                self._copy.codec_context.codec_tag = stream.codec_context.codec_tag
             self._keep_the_shape(stream)
             if family(source) in _WITHOUT_SHOWING_TIMES and stream.codec_context.has_b_frames:
                 self._times = self._showing_times(stream.index)

@@ -59,3 +59,20 @@ def test_tensors_may_have_channels_first():
 def test_bad_samples_are_refused(samples, rate, cause):
     with pytest.raises(EmoconvError, match=cause):
         as_recording(samples, rate)
+
+
+def test_a_title_that_is_not_utf_8_does_not_stop_the_writing(tmp_path):
+    with soundfile.SoundFile(path := tmp_path / "a.wav", "w", 16_000, 1) as file:
+        file.title = "Caf? talk"
+        file.write(voice())
+    path.write_bytes(path.read_bytes().replace(b"Caf?", "Café".encode("latin-1")))
+    write_audio(tmp_path / "b.flac", read_audio(path))
+    assert soundfile.SoundFile(tmp_path / "b.flac").title == "Caf talk"
+
+
+@pytest.mark.parametrize("suffix", [".ogg", ".mp3"])
+@pytest.mark.parametrize("length", [3_000, 16_000, 16_300])
+def test_a_short_plain_sound_keeps_its_length(tmp_path, suffix, length):
+    tone = 0.3 * np.sin(0.1 * np.arange(length, dtype=np.float32))[:, None]
+    write_audio(tmp_path / f"a{suffix}", Recording(tone, 16_000))
+    assert read_audio(tmp_path / f"a{suffix}").samples == pytest.approx(tone, abs=0.1)
