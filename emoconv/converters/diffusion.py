@@ -101,6 +101,7 @@ class DiffusionConverter(Converter[DiffusionFeatures]):
         embedding = reference.embedding if reference else None
         return target_at(self._targets, level) if embedding is None else embedding
 
+    @torch.no_grad()
     def _generated(
         self, features: Features, target: PhraseTarget
     ) -> tuple[torch.Tensor, np.ndarray]:
@@ -122,6 +123,7 @@ class DiffusionConverter(Converter[DiffusionFeatures]):
         mels = torch.from_numpy(blended).to(network.prosody.device)
         return self._vocoder(mels, pitch, target.random()), hops
 
+    @torch.no_grad()
     def _filtered(
         self, phrase: Recording, features: Features, marks: PitchMarks, target: PhraseTarget
     ) -> Rendered:

@@ -19,9 +19,10 @@ from emoconv.training.engine.recipe import Recipe
 from emoconv.training.engine.run import Run, Trained
 from emoconv.training.engine.start import copy_weights
 from emoconv.training.engine.task import Batch, Dataset, Terms
+from emoconv.training.engine.warm_up import WarmUp
 from emoconv.training.hifigan.discriminators import Discriminators
 from emoconv.training.hifigan.gan import GanTask, fit_gan
-from emoconv.training.hifigan.recipe import DiscriminatorSettings, GanLosses, WarmUp
+from emoconv.training.hifigan.recipe import DiscriminatorSettings, GanLosses
 
 
 class VocoderRecipe(Recipe):
@@ -79,5 +80,5 @@ def set_up(recipe: VocoderRecipe, run: Run) -> VocoderTask:
     torch.manual_seed(recipe.train.seed)
     vocoder = VocoderNetwork(recipe.model)
     if recipe.init:
-        copy_weights(vocoder, load_vocoder(recipe.init))
+        copy_weights(vocoder, load_vocoder(recipe.init, recipe.model.mel))
     return VocoderTask(vocoder, recipe, dataset)

@@ -70,3 +70,23 @@ def test_the_true_score_has_no_loss_and_the_mel_loss_fades_with_time():
 def test_a_vocoder_that_cannot_be_loaded_stops_the_run_at_once(cli, common, tmp_path):
     vocoder = "model.output.kind=speecht5", f"model.output.vocoder={tmp_path}"
     cli("train", TINY, *common, *vocoder).refused(tmp_path, "cannot be loaded")
+
+
+def test_the_critics_losses_reach_the_prior_and_the_score_through_the_vocoder(common):
+    small = "model.units.clusters=8", "model.prior.layers=1", "pairs=4", "train.precision=fp32"
+    keys = *common, *small, "segment_seconds=0.4", "data.corpus_weights={}"
+    recipe = load_recipe(FOLDER / "small.yaml", keys)
+    network, task = set_up(recipe, Run(recipe))
+    batch = task.dataset.draw_batch(np.random.default_rng(0), 2)
+    terms, of_critic = task(batch), {"encoder", "conversion", "movement", "distortion"}
+    for name in of_critic:
+        network.zero_grad()
+        terms[name].backward(retain_graph=True)
+        reached = {key for key, module in network.named_children() if has_gradient(module)}
+        assert reached == {"prior", "score"}
+    task.warming_up = True
+    assert task(batch).keys() == terms.keys() - of_critic
+
+
+def test_a_critic_needs_a_prior_with_harmonics(cli, common):
+    cli("train", TINY, *common, "losses.conversion=1").refused("model.prior.harmonics")

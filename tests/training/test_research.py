@@ -15,6 +15,7 @@ from emoconv.cli import main
 from emoconv.corpora.manifest import read_manifests, write_manifest
 from emoconv.evaluation.sweep import Sweep
 from emoconv.training.engine.recipe import read_recipe
+from emoconv.training.tasks import load_recipe
 from tests.helpers import EXAMPLE, RECIPES, ROOT, on_two_processes, voice, write
 
 TINY = RECIPES / "recognizer" / "tiny.yaml"
@@ -97,11 +98,11 @@ def test_a_sweep_goes_past_a_failed_row_resumes_and_writes_its_table(
 
 
 @pytest.mark.parametrize(
-    "path", sorted((RECIPES / "tables").glob("*.yaml")), ids=lambda each: each.stem
+    "path", sorted((RECIPES / "tables").rglob("*.yaml")), ids=lambda each: each.stem
 )
-def test_each_papers_table_names_recipes_that_exist(path, tmp_path):
+def test_each_row_of_the_papers_tables_is_a_recipe(path, tmp_path):
     jobs = Sweep.model_validate(read_recipe(path)).jobs(path.parent, tmp_path, [])
-    assert len(jobs) >= 3 and all(job.recipe.is_file() for job in jobs)
+    assert len(jobs) >= 3 and all(load_recipe(job.recipe, job.overrides) for job in jobs)
 
 
 def test_an_own_generator_and_loss_train_and_run_only_with_their_file(

@@ -90,7 +90,7 @@ def test_edit_keeps_what_it_knew_and_gains_an_emotion(cli, categories, converter
 
 @pytest.mark.parametrize("task", ["hifigan", "diffusion", "vocoder"])
 def test_a_generator_starts_from_the_bundled_weights(cli, categories, manifest, tmp_path, task):
-    keys = [] if task == "diffusion" else ["warm_up=null", "discriminators.narrowing=32"]
+    keys = ["warm_up=null"] + ([] if task == "diffusion" else ["discriminators.narrowing=32"])
     trained(
         cli,
         f"{task}/small.yaml",

@@ -36,7 +36,6 @@ def source_prior(network: DiffusionNetwork, features: Features) -> torch.Tensor:
     return prior_of(network, features, frames, pitch)
 
 
-@torch.no_grad()
 def sample_mels(
     network: DiffusionNetwork,
     prior: torch.Tensor,
@@ -44,7 +43,10 @@ def sample_mels(
     emotions: torch.Tensor,
     random: np.random.Generator,
 ) -> torch.Tensor:
-    """`prior_of`, (width,) and (count, width) -> (count, mel frames, bands), all of one noise."""
+    """`prior_of`, (width,) and (count, width) -> (count, mel frames, bands), all of one noise.
+
+    With `count` priors and speakers, each sample has a noise of its own.
+    """
     settings, device = network.config.sampling, network.prosody.device
     speakers = network.prosody.standard_speaker(speaker).expand(len(emotions), -1)
     conditional, unconditional = (
@@ -61,7 +63,7 @@ def sample_mels(
 
     def score(offsets: torch.Tensor, time: torch.Tensor) -> torch.Tensor:
         count = len(conditions)
-        inputs = offsets.repeat(count // len(offsets), 1, 1), prior.expand(count, -1, -1)
+        inputs = [each.repeat(count // len(each), 1, 1) for each in (offsets, prior)]
         times = time.to(device).expand(count)
         scores = in_pieces(
             lambda span: network.score(*(each[:, span] for each in inputs), times, conditions),

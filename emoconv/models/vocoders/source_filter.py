@@ -58,17 +58,18 @@ def _blur(bands: int) -> torch.Tensor:
     return (-0.5 * ((places[:, None] - places) / deviations).square()).exp()
 
 
-def load_vocoder(name: str) -> VocoderNetwork:
-    return open_model(name, KIND).network(VocoderNetwork, VocoderConfig)
+def load_vocoder(name: str, mel: Mel) -> VocoderNetwork:
+    network = open_model(name, KIND).network(VocoderNetwork, VocoderConfig)
+    if network.config.mel != mel:
+        raise EmoconvError(f"{name}: is for another kind of mel spectrogram")
+    return network
 
 
 class SourceFilterVocoder(Vocoder):
     uses_pitch = True
 
     def __init__(self, settings: VocoderSettings, mel: Mel, device: torch.device) -> None:
-        self._network = placed(load_vocoder(settings.model), device)
-        if self._network.config.mel != mel:
-            raise EmoconvError(f"{settings.model}: is for another kind of mel spectrogram")
+        self._network = placed(load_vocoder(settings.model, mel), device)
 
     @torch.no_grad()
     def __call__(

@@ -1,5 +1,7 @@
 """Mel spectrograms of segments, each with its time and noise."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import torch
 
@@ -24,10 +26,16 @@ class DiffusionDataset(SegmentDataset):
         self.mel, self.emotion_dropout = mel, recipe.model.emotion_dropout
         self.has_frames, self.has_ripple = recipe.model.takes_frames, recipe.model.prior.harmonics
 
+    def batch(self, clips: Sequence[Clip], random: np.random.Generator) -> Batch:
+        """With a `seed` for the noise of the samples that a critic hears."""
+        return super().batch(clips, random) | {"seed": torch.tensor(random.integers(2**31))}
+
     def example(self, clip: Clip, kept: np.ndarray, random: np.random.Generator) -> Batch:
         """Its time and noise are drawn here, so that every validation meets the same."""
-        mels = log_mel(self.features.speech(clip, kept)[None], self.mel)[0]
+        speech = self.features.speech(clip, kept)
+        mels = log_mel(speech[None], self.mel)[0]
         example = {
+            "speech": speech,
             "mels": mels,
             "emotion": self.features.emotion(clip),
             "conditional": torch.tensor(random.random() >= self.emotion_dropout),
@@ -37,5 +45,7 @@ class DiffusionDataset(SegmentDataset):
         if self.has_frames:
             example["frames"] = self.features.frames(clip)[kept].float()
         if self.has_ripple:
-            example["ripple"] = ripple_of(*pitch_of(self.features.f0(clip), kept), self.mel)
+            pitch = pitch_of(self.features.f0(clip), kept)
+            example["ripple"] = ripple_of(*pitch, self.mel)
+            example["log_f0"], example["has_f0"] = map(torch.from_numpy, pitch)
         return example

@@ -10,20 +10,25 @@ from emoconv.models.diffusion.network import DiffusionConfig, DiffusionNetwork
 from emoconv.models.diffusion.targets import target_table
 from emoconv.models.vocoders import VOCODERS
 from emoconv.store import WEIGHTS, open_model
+from emoconv.training.critic.terms import Critic
 from emoconv.training.data.extraction import Extra, extract_features
 from emoconv.training.data.features import CachedFeatures
 from emoconv.training.diffusion.dataset import DiffusionDataset
 from emoconv.training.diffusion.recipe import DiffusionRecipe
+from emoconv.training.diffusion.speaking import Speaking
 from emoconv.training.diffusion.task import DiffusionTask
 from emoconv.training.engine.loop import fit
 from emoconv.training.engine.run import Run, Trained
+from emoconv.training.engine.warm_up import fit_warm_up
 from emoconv.training.initialising import found_settings, initialise, set_statistics
 from emoconv.training.prosody.length import calibrate_length
 
 
 def train_diffusion(recipe: DiffusionRecipe, run: Run) -> Trained:
     network, task = set_up(recipe, run)
-    outcome = fit(task, recipe.train, run.stage("score"), run.accelerator)
+    folder = run.stage("score")
+    fit_warm_up(task, recipe.warm_up, folder, run)
+    outcome = fit(task, recipe.train, folder, run.accelerator)
     outcome.scores.update(
         calibrate_length(network.prosody, run, task.features.whole, task.features.level)
     )
@@ -54,9 +59,10 @@ def set_up(recipe: DiffusionRecipe, run: Run) -> tuple[DiffusionNetwork, Diffusi
         _check_recognizer(recipe.init, network)
     else:
         network.targets.copy_(_targets(recipe, run, features))
-    return network, DiffusionTask(
-        network, recipe, DiffusionDataset(recipe, network.config.mel, features, run)
-    )
+    dataset = DiffusionDataset(recipe, mel, features, run)
+    speaking = Speaking(network, run.accelerator.device) if recipe.has_critic else None
+    critic = Critic(recipe, extracted, run)
+    return network, DiffusionTask(network, recipe, dataset, critic, speaking)
 
 
 def _check_recognizer(init: str, network: DiffusionNetwork) -> None:

@@ -11,9 +11,11 @@ from emoconv.models.diffusion.network import DiffusionNetwork
 from emoconv.models.diffusion.sampling import sample_mels, source_prior
 from emoconv.models.diffusion.targets import target_at
 from emoconv.models.vocoders.griffin_lim import griffin_lim
+from emoconv.training.critic.terms import Critic
 from emoconv.training.diffusion import losses
 from emoconv.training.diffusion.dataset import DiffusionDataset
 from emoconv.training.diffusion.recipe import DiffusionRecipe
+from emoconv.training.diffusion.speaking import Speaking
 from emoconv.training.engine.task import Batch, Scores, Task, Terms
 from emoconv.training.prosody.task import ProsodyTask
 
@@ -22,7 +24,12 @@ class DiffusionTask(Task):
     dataset: DiffusionDataset
 
     def __init__(
-        self, network: DiffusionNetwork, recipe: DiffusionRecipe, dataset: DiffusionDataset
+        self,
+        network: DiffusionNetwork,
+        recipe: DiffusionRecipe,
+        dataset: DiffusionDataset,
+        critic: Critic,
+        speaking: Speaking | None,
     ) -> None:
         super().__init__()
         self.prosody = ProsodyTask(network.prosody, dataset)
@@ -32,11 +39,11 @@ class DiffusionTask(Task):
         self.sample = partial(sample_mels, network)
         self.source_prior = partial(source_prior, network)
         self.whole = partial(self.features.as_found_by, network)
+        self.critic, self.speaking = critic, speaking
 
     def forward(self, batch: Batch) -> Terms:
-        learned = self.prior(
-            self.prior.embed(batch["units"], batch.get("frames")), batch.get("ripple")
-        )
+        embedded = self.prior.embed(batch["units"], batch.get("frames"))
+        learned = self.prior(embedded, batch.get("ripple"))
         prior = learned.detach()
         time = batch["time"][:, None, None]
         noise = batch["noise"]
@@ -51,11 +58,23 @@ class DiffusionTask(Task):
         }
         if (kind := self.recipe.mel_loss) != "none":
             terms["mel"] = losses.mel_reconstruction(score, noisy, clean, time, kind)
-        return terms | self.prosody(batch)
+        return terms | self.prosody(batch) | self._critic_terms(batch, embedded)
+
+    def _critic_terms(self, batch: Batch, embedded: torch.Tensor) -> Terms:
+        if self.warming_up or not self.speaking:
+            return {}
+        speak = partial(self.speaking, batch, embedded)
+        rebuilt = self.critic.hear(speak(batch["level"]))
+        terms = self.critic.of_rebuilding(rebuilt, batch["speech"])
+        terms |= self.critic.of_conversion(speak, rebuilt, batch)
+        return {name: getattr(self.recipe.losses, name) * term for name, term in terms.items()}
 
     def validate(self, batch_size: int) -> Scores:
+        """A critic trades the score's error for better speech, so with one the last state wins."""
         scores = self.mean_terms(batch_size)
-        return {"loss": scores["score"] + scores.get("mel", 0)} | scores if scores else {}
+        if self.speaking or not scores:
+            return scores
+        return {"loss": scores["score"] + scores.get("mel", 0)} | scores
 
     def audio_samples(self) -> dict[str, torch.Tensor]:
         samples = {}

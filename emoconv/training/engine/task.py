@@ -36,6 +36,7 @@ class Task(nn.Module, ABC):
     """Its parameters are the ones that are trained."""
 
     dataset: Dataset
+    warming_up = False  # in a first stage, without the costly losses
 
     @abstractmethod
     def forward(self, batch: Batch) -> Terms: ...

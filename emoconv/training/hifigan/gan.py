@@ -1,6 +1,5 @@
 """How a generator of speech learns: by its spectrum at first, then against discriminators too."""
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -11,13 +10,13 @@ from torch.nn.utils.parametrizations import weight_norm
 
 from emoconv.dsp.mel import Mel
 from emoconv.errors import EmoconvError
-from emoconv.training.engine.checkpoints import LAST
 from emoconv.training.engine.loop import Outcome, fit
 from emoconv.training.engine.run import Run
 from emoconv.training.engine.task import Adversary, Batch, Scores, Task, Terms
+from emoconv.training.engine.warm_up import WarmUp, fit_warm_up
 from emoconv.training.hifigan import losses
 from emoconv.training.hifigan.discriminators import Discriminators
-from emoconv.training.hifigan.recipe import GanLosses, WarmUp
+from emoconv.training.hifigan.recipe import GanLosses
 
 _MELS = {"mel": Mel(), "brief_mel": Mel(fft_size=256, hop=64, bands=32)}
 # By name, a plugin's functions of generated and real speech, each (batch, time).
@@ -33,7 +32,7 @@ class GanTask(Task):
         super().__init__()
         if unknown := sorted(weights.extra.keys() - EXTRA_LOSSES.keys()):
             raise EmoconvError(f"losses.extra: no plugin has added {unknown[0]}")
-        self.weights, self.warming_up = weights, False
+        self.weights = weights
         # A bound method, not a submodule: this task's optimizer must not see their weights.
         self.discriminate: Callable[..., tuple[torch.Tensor, torch.Tensor]] | None = None
         self._generated: list[Batch] = []
@@ -72,19 +71,13 @@ def fit_gan(
     run: Run,
 ) -> Outcome:
     folder = run.stage("adversarial")
-    settings = run.recipe.train
     adversary = None
     with _weight_normalised(generator):
-        if warm_up and not (folder / LAST).exists():
-            changes = warm_up.model_dump(exclude={"length"})
-            changes["steps"] = math.ceil(warm_up.length * settings.steps)
-            task.warming_up = True
-            fit(task, settings.model_copy(update=changes), run.stage("warm-up"), run.accelerator)
-            task.warming_up = False
+        fit_warm_up(task, warm_up, folder, run)
         if task.weights.adversarial or task.weights.features:
             task.discriminate = discriminators.generator_losses
             adversary = Adversary(discriminators, task.take_generated)
-        return fit(task, settings, folder, run.accelerator, adversary)
+        return fit(task, run.recipe.train, folder, run.accelerator, adversary)
 
 
 @contextmanager

@@ -14,9 +14,6 @@ from emoconv.training.engine.losses import concordance
 
 Activations = list[torch.Tensor]  # of each layer of one discriminator; the last are its verdicts
 
-_ENVELOPE = Mel(fft_size=512, bands=32, floor=1e-4)
-_FLUTTER_WEIGHT = 3.0
-
 
 def adversarial(generated: Sequence[Activations]) -> torch.Tensor:
     """Eq. 1, summed over the discriminators."""
@@ -51,27 +48,3 @@ def recognizer(heard: torch.Tensor, labels: torch.Tensor) -> torch.Tensor:
 def aligner(logits: torch.Tensor, units: torch.Tensor) -> torch.Tensor:
     """Not in the papers: the aligner's (batch, frames, clusters) learn k-means' units."""
     return F.cross_entropy(logits.mT, units)
-
-
-def conversion(heard: torch.Tensor, asked: torch.Tensor) -> torch.Tensor:
-    """Not in the papers: how far conversions are heard (batch, heads) from their levels (batch,).
-
-    Soft units need it. They give the true level away, and a model would ignore the one asked for.
-    """
-    return (heard - asked[:, None]).square().mean()
-
-
-def change(converted: torch.Tensor, rebuilt: torch.Tensor) -> torch.Tensor:
-    """Not in the papers: how far and how unsteadily a conversion's spectrum moves from that of the
-    same speech at its own level.
-    """
-    moved = log_mel(converted, _ENVELOPE) - log_mel(rebuilt.detach(), _ENVELOPE)
-    return moved.square().mean() + _FLUTTER_WEIGHT * moved.diff(dim=1).square().mean()
-
-
-def encoder(distance: torch.Tensor) -> torch.Tensor:
-    """Not in the papers: from the real speech's features to the rebuilt one's, in deviations.
-
-    A mel loss makes every sound its blunt average. An encoder notices when that blurs a word.
-    """
-    return distance.square().mean()

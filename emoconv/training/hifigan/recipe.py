@@ -1,12 +1,9 @@
 """The keys of a HiFi-GAN recipe."""
 
-from typing import Self
+from pydantic import Field, NonNegativeFloat, PositiveInt
 
-from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
-
-from emoconv.encoders.speech import EncoderSettings
 from emoconv.models.hifigan.network import HifiganSettings
-from emoconv.training.prosody.recipe import SegmentRecipe
+from emoconv.training.critic.recipe import CriticLosses, CriticRecipe
 from emoconv.util.settings import Settings
 
 
@@ -20,19 +17,9 @@ class GanLosses(Settings):
     extra: dict[str, NonNegativeFloat] = Field(default_factory=dict)  # those that a plugin adds
 
 
-class LossWeights(GanLosses):
+class LossWeights(GanLosses, CriticLosses):
     recognizer: NonNegativeFloat = 1.0
     aligner: NonNegativeFloat = 1.0
-    encoder: NonNegativeFloat = 0.0
-    # These four are of conversions to random levels. The last two are the edit converter's.
-    conversion: NonNegativeFloat = 0.0
-    change: NonNegativeFloat = 0.0
-    movement: NonNegativeFloat = 0.0
-    distortion: NonNegativeFloat = 0.0
-
-    @property
-    def needs_encoder(self) -> bool:
-        return bool(self.encoder or self.movement or self.distortion)
 
 
 class DiscriminatorSettings(Settings):
@@ -41,27 +28,7 @@ class DiscriminatorSettings(Settings):
     narrowing: int = Field(default=1, ge=1, le=32)  # divides every width
 
 
-class WarmUp(Settings):
-    """A first stage without discriminators, recognizer and conversions, and so far cheaper."""
-
-    length: PositiveFloat  # in multiples of train.steps
-    batch_size: int = Field(ge=2)
-    learning_rate: PositiveFloat
-
-
-class HifiganRecipe(SegmentRecipe):
+class HifiganRecipe(CriticRecipe):
     model: HifiganSettings
     losses: LossWeights = LossWeights()
     discriminators: DiscriminatorSettings = DiscriminatorSettings()
-    warm_up: WarmUp | None = None
-    # In whose features the losses `encoder`, `movement` and `distortion` compare speech.
-    encoder: EncoderSettings | None = None
-    pairs: PositiveInt = 1000  # of one speaker's clips, which show how real speech moves there
-
-    @model_validator(mode="after")
-    def _has_the_encoder_of_its_losses(self) -> Self:
-        if self.losses.needs_encoder != bool(self.encoder):
-            raise ValueError(
-                "`encoder` and the losses encoder, movement or distortion need each other"
-            )
-        return self

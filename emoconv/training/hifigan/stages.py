@@ -2,13 +2,12 @@
 
 import torch
 
-from emoconv.encoders.speech import SpeechEncoder
 from emoconv.models.hifigan.network import HifiganConfig, HifiganNetwork
+from emoconv.training.critic.terms import Critic
 from emoconv.training.data.extraction import Extra, extract_features
 from emoconv.training.engine.run import Run, Trained
 from emoconv.training.hifigan.dataset import HifiganDataset
 from emoconv.training.hifigan.discriminators import Discriminators
-from emoconv.training.hifigan.encoder_terms import EncoderTerms
 from emoconv.training.hifigan.gan import fit_gan
 from emoconv.training.hifigan.recipe import HifiganRecipe
 from emoconv.training.hifigan.task import HifiganTask
@@ -39,9 +38,5 @@ def set_up(recipe: HifiganRecipe, run: Run) -> tuple[HifiganNetwork, HifiganTask
     initialise(network, extracted, run, recipe.init)
     discriminators = Discriminators(recipe.discriminators)
     dataset = HifiganDataset(recipe, extracted.features, run)
-    encoder_terms = None
-    if recipe.encoder:
-        encoder = SpeechEncoder(recipe.encoder, run.accelerator.device)
-        encoder_terms = EncoderTerms(encoder, extracted.features, run, recipe.pairs)
-    task = HifiganTask(network, recipe, dataset, extracted.encoders.recognizer, encoder_terms)
+    task = HifiganTask(network, recipe, dataset, Critic(recipe, extracted, run))
     return network, task, discriminators

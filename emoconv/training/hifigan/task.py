@@ -1,22 +1,20 @@
 """Rebuild segments of speech, and predict their durations, in one step."""
 
-from collections.abc import Callable
 from functools import partial
 
 import torch
 
 from emoconv.converters.hifigan import synthesise
-from emoconv.emotion.scale import HIGHEST, LOWEST, SPAN
+from emoconv.emotion.scale import HIGHEST, LOWEST
 from emoconv.emotion.target import Target
 from emoconv.encoders.encoder_pass import EncoderPass
 from emoconv.models.hifigan.network import HifiganNetwork
 from emoconv.pipeline.phrase_target import PhraseTarget
-from emoconv.recognition.base import Recognizer
+from emoconv.training.critic.terms import Critic
 from emoconv.training.engine.losses import from_all_processes
 from emoconv.training.engine.task import Batch, Terms
 from emoconv.training.hifigan import losses
 from emoconv.training.hifigan.dataset import HifiganDataset, excitation_of
-from emoconv.training.hifigan.encoder_terms import EncoderTerms
 from emoconv.training.hifigan.gan import GanTask
 from emoconv.training.hifigan.recipe import HifiganRecipe
 from emoconv.training.prosody.task import ProsodyTask
@@ -32,14 +30,12 @@ class HifiganTask(GanTask):
         network: HifiganNetwork,
         recipe: HifiganRecipe,
         dataset: HifiganDataset,
-        recognizer: Recognizer,
-        encoder_terms: EncoderTerms | None,
+        critic: Critic,
     ) -> None:
         super().__init__(recipe.losses)
         self.prosody = ProsodyTask(network.prosody, dataset)
-        self.dataset, self.features, self.recognizer = dataset, dataset.features, recognizer
+        self.dataset, self.features, self.critic = dataset, dataset.features, critic
         self.synthesizer, self.recipe = network.synthesizer, recipe
-        self.encoder_terms = encoder_terms
         self.synthesise = partial(synthesise, network)
         self.whole = partial(self.features.as_found_by, network)
 
@@ -51,49 +47,20 @@ class HifiganTask(GanTask):
         terms = self.sound_terms(speech, batch["speech"])
         if content.logits is not None:
             terms["aligner"] = losses.aligner(content.logits, batch["units"])
-        rebuilt = self._heard(speech)
-        if self.encoder_terms and self.recipe.losses.encoder:
-            terms |= self.encoder_terms.of_rebuilding(rebuilt, self._heard(batch["speech"]))
+        rebuilt = self.critic.hear(speech)
+        terms |= self.critic.of_rebuilding(rebuilt, batch["speech"])
         if not self.warming_up:
             terms |= self._recognizer_terms(rebuilt, batch["level"])
-            terms |= self._conversion_terms(speak, rebuilt, batch)
+            terms |= self.critic.of_conversion(speak, rebuilt, batch)
         return self.weighted(terms) | self.prosody(batch | {"units": content.units})
 
     def _recognizer_terms(self, rebuilt: EncoderPass, labels: torch.Tensor) -> Terms:
         if not self.recipe.losses.recognizer:
             return {}
-        heard = self._levels_in(rebuilt)
+        heard = self.critic.levels_in(rebuilt)
         if self.training:  # validation runs on one process
             heard, labels = from_all_processes(heard), from_all_processes(labels)
         return {"recognizer": losses.recognizer(heard, labels)}
-
-    def _conversion_terms(
-        self, speak: Callable[[torch.Tensor], torch.Tensor], rebuilt: EncoderPass, batch: Batch
-    ) -> Terms:
-        """`speak` gives the batch's speech at any levels, and `rebuilt` is that at its own."""
-        weights, terms = self.recipe.losses, Terms()
-        if not (weights.conversion or weights.change or weights.movement or weights.distortion):
-            return terms
-        asked = LOWEST + (batch["any_level"] - LOWEST) * SPAN / (SPAN - 1)  # the whole scale
-        converted = self._heard(speak(asked))
-        if weights.conversion:
-            terms["conversion"] = losses.conversion(self._levels_in(converted), asked)
-        if weights.change:
-            terms["change"] = losses.change(converted.speech, rebuilt.speech)
-        if self.encoder_terms and (weights.movement or weights.distortion):
-            terms |= self.encoder_terms.of_conversion(converted, rebuilt, batch["level"], asked)
-        return terms
-
-    def _heard(self, speech: torch.Tensor) -> EncoderPass:
-        """One pass for the recognizer and the encoder."""
-        if not self.encoder_terms:
-            return EncoderPass(speech)
-        shared = self.encoder_terms.encoder, self.recognizer.encoder
-        return EncoderPass(self.encoder_terms.with_floor(speech), shared)
-
-    def _levels_in(self, speech: EncoderPass) -> torch.Tensor:
-        """(batch, heads)."""
-        return self.recognizer.outputs(speech)[0][..., 0]
 
     def audio_samples(self) -> dict[str, torch.Tensor]:
         samples = {}

@@ -1,0 +1,1 @@
+"""Losses that the papers do not have: frozen networks listen to what a converter generates."""
