@@ -61,6 +61,8 @@ def test_recipes_train_on_a_gpu(gpu, task, manifest, tmp_path, monkeypatch):
         f"output={tmp_path / 'run'}",
         f"data.cache={tmp_path / 'cache'}",
     )
+    if task == "diffusion":  # with its critic
+        keys += "model.prior.harmonics=true", "losses.conversion=1"
     tasks.train(RECIPES / task / "tiny.yaml", [*keys, "train.steps=1", "device=cpu"])
     assert (tmp_path / "run" / WEIGHTS).exists()
 
