@@ -14,7 +14,7 @@ _SOUND = "arousal,distill-mos,speaker,prosody"
 _EMOTIONS = "--source-emotion neutral --emotions angry,happy,sad"
 _TAKES = f"--model edit {_EMOTIONS} --take-level --metrics parallel"
 # The last is made by `diffusion_variants.py -o out/variants`.
-_GENERATORS = "--model diffusion-small out/variants/generated"
+_GENERATORS = "--model diffusion-small out/variants/difference"
 _OF_GENERATORS = "arousal,distill-mos,dnsmos,speaker"
 _OF_WORDS = "--clips 36 --levels 2,6 --metrics words"
 _RECOGNIZERS = "--model emotion-whisper emotion-small"

@@ -16,7 +16,7 @@ VARIANTS: dict[str, dict[str, dict[str, Any]]] = {
     "steps-10": {"sampling": {"steps": 10}},
     "unstraightened": {"sampling": {"straightening": 0}},
     "griffin-lim": {"output": {"kind": "griffin-lim"}},
-    "generated": {"output": {"kind": "source-filter"}},
+    "difference": {"output": {"kind": "difference"}},
 }
 
 

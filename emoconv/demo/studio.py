@@ -32,7 +32,7 @@ ONE_AT_A_TIME = {"concurrency_id": "models", "concurrency_limit": 1}  # each job
 _IN_PLAIN_WORDS = {
     "edit": "reshapes your own recording, and sounds most natural",
     "hifigan-small": "speaks your words anew, and sounds rougher",
-    "diffusion-small": "changes your recording more gently, and is slower",
+    "diffusion-small": "speaks your words anew by diffusion, and sounds a little rough",
 }
 
 

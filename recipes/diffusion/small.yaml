@@ -18,9 +18,9 @@ model:
   pitch: true
   timing: relative
   matches_timbre: true
-  # Unstraightened, level 1 is sadder than level 2 but no calmer.
+  # Unstraightened, level 1 is sadder than level 2 but no calmer. The bundled model learned with
+  # this guidance, and converts with 2, which reaches less far and sounds more natural.
   sampling: {sampler: fast, steps: 3, guidance: 3, temperature: 0.5, straightening: 1}
-  # The kind `source-filter` generates the speech anew, and loses a fifth of the words.
   output: {kind: source-filter, model: vocoder-small, shares: {pitch: 1.0}}
 segment_seconds: 1.26
 prosody: {least_quickening: 0.03, other_voice_share: 0.7}

@@ -28,9 +28,17 @@ def test_higher_levels_are_higher_faster_and_heard_so(model, example):
     assert np.diff([result.seconds for result in results]).max() < 0
 
 
-@pytest.mark.parametrize("model", ["edit", "diffusion-small"])
-def test_its_own_level_leaves_a_clip_as_it_is(model):
-    converter = load_converter(model)
+@pytest.fixture
+def filtering(tmp_path):
+    """diffusion-small with the output `difference`."""
+    config = shutil.copytree(BUNDLED / "diffusion-small", tmp_path / "filtering") / CONFIG
+    config.write_text(config.read_text().replace('"source-filter"', '"difference"'))
+    return load_converter(config.parent)
+
+
+@pytest.mark.parametrize("name", ["converter", "filtering"])
+def test_its_own_level_leaves_a_clip_as_it_is(request, name):
+    converter = request.getfixturevalue(name)
     source = read_audio(EXAMPLE).samples[:, 0]
     np.testing.assert_allclose(converter.convert(EXAMPLE, shift=0).samples, source, atol=1e-6)
     np.testing.assert_allclose(converter.convert(EXAMPLE, like=EXAMPLE).samples, source, atol=1e-6)
@@ -97,9 +105,7 @@ def test_a_bad_target_is_refused(converter, target):
         converter.convert(EXAMPLE, **target)
 
 
-def test_diffusion_generates_speech_through_the_bundled_vocoder(tmp_path):
-    config = shutil.copytree(BUNDLED / "diffusion-small", tmp_path / "generating") / CONFIG
-    config.write_text(config.read_text().replace('"difference"', '"source-filter"'))
-    analysis = load_converter(config.parent).analyse(EXAMPLE)
+def test_diffusion_can_filter_the_recording_instead(filtering):
+    analysis = filtering.analyse(EXAMPLE)
     calm, own, excited = (analysis.convert(shift=each).recording.speech for each in (-2, 0, 2))
     assert median_f0(calm) < median_f0(own) < median_f0(excited) and len(calm) > len(excited)
