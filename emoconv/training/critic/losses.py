@@ -8,14 +8,6 @@ _ENVELOPE = Mel(fft_size=512, bands=32, floor=1e-4)
 _FLUTTER_WEIGHT = 3.0
 
 
-def conversion(heard: torch.Tensor, asked: torch.Tensor) -> torch.Tensor:
-    """How far conversions are heard (batch, heads) from their levels (batch,).
-
-    Soft units need it. They give the true level away, and a model would ignore the one asked for.
-    """
-    return (heard - asked[:, None]).square().mean()
-
-
 def change(converted: torch.Tensor, rebuilt: torch.Tensor) -> torch.Tensor:
     """How far and how unsteadily a conversion's spectrum moves from the rebuilt speech's."""
     moved = log_mel(converted, _ENVELOPE) - log_mel(rebuilt.detach(), _ENVELOPE)

@@ -68,7 +68,7 @@ class Critic:
         asked = LOWEST + (batch["any_level"] - LOWEST) * SPAN / (SPAN - 1)  # the whole scale
         converted = self.hear(speak(asked))
         if weights.conversion:
-            terms["conversion"] = losses.conversion(self.levels_in(converted), asked)
+            terms["conversion"] = edit_losses.rating_error(self.levels_in(converted), asked)
         if weights.change:
             terms["change"] = losses.change(converted.speech, rebuilt.speech)
         if weights.movement or weights.distortion:

@@ -23,12 +23,12 @@ def distortion(shift: torch.Tensor) -> torch.Tensor:
     return shift.square().mean()
 
 
-def rating_error(change: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
-    """Of the change (batch, heads) that a recognizer hears, in levels, from the wanted (batch,).
+def rating_error(heard: torch.Tensor, wanted: torch.Tensor) -> torch.Tensor:
+    """Of the levels or changes (batch, heads) that a recognizer hears, from the wanted (batch,).
 
     Each head must agree on its own, which is harder to cheat than their mean.
     """
-    return (change - wanted[:, None]).square().mean()
+    return (heard - wanted[:, None]).square().mean()
 
 
 def emotion_error(logits: torch.Tensor, category: torch.Tensor) -> torch.Tensor:
